@@ -1,19 +1,24 @@
 """What Ray and the driver cost.
 
-    python benchmarks/workers.py scaling VIDEOS   `index` on one worker, and on two
-    python benchmarks/workers.py clips VIDEOS     `index`, beside one plain process per core
-    python benchmarks/workers.py driver           the driver's CPU time a shard, and its memory
+    python -m benchmarks.workers scaling VIDEOS   `index` on one worker, and on two
+    python -m benchmarks.workers clips VIDEOS     `index`, beside one plain process per core
+    python -m benchmarks.workers driver           the driver's CPU time a shard, and its memory
 
-For `driver` the workers answer at once and read nothing; all else is the real run.
+For `driver` the workers read nothing, and make up 1,000 rows for each hour-long video. All else is
+the real run, the feeding of the embedded index included.
 """
 
 import argparse
+import math
 import multiprocessing
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from itertools import batched
 from pathlib import Path
 from unittest.mock import patch
 
@@ -61,6 +66,7 @@ def clips(args):
 def driver(args):
     import psutil
 
+    from benchmarks.search_corpus import Writer
     from framegrep.archive import Archive
     from jobs.options import SHARD_SECONDS
     from jobs.working.tasks import Open, Opened, Read, ShardRead, Written
@@ -71,15 +77,16 @@ def driver(args):
 
     class Instant:
         def start(self, admission, store, settings):
-            self.store = Store(store)
+            self.store, self.writer = Store(store), Writer(os.getpid())
 
         def do(self, task):
             if isinstance(task, Open):
                 return Opened(task.job.video.id, media)
             if isinstance(task, Read):
                 return ShardRead(resumed=False)
-            self.store.write_rows(task.job.video.id, [])
-            return Written("none", 0, 0, ())
+            rows = self.writer.video(task.job.video.id, defaultdict(list))
+            self.store.write_rows(task.job.video.id, rows)
+            return Written("made up", len(rows), 0, ())
 
     samples = []
 
@@ -94,8 +101,12 @@ def driver(args):
         Archive(Path(folder, "store")).index(folder, on_progress=sample)
     shards = (samples[-1][0] - samples[0][0]) / SHARD_SECONDS
     print(f"{shards:,.0f} shards: {(samples[-1][1] - samples[0][1]) / shards * 1000:.2f} ms each")
-    for seconds, _, memory in [*samples[:: max(len(samples) // 4, 1)], samples[-1]]:
-        print(f"after {seconds / 3600:6,.0f} hours: {memory:.0f} MB")
+    for fifth in batched(samples, math.ceil(len(samples) / 5), strict=False):
+        memory = [megabytes for *_, megabytes in fifth]
+        print(
+            f"up to {fifth[-1][0] / 3600:6,.0f} hours: least {min(memory):.0f} MB,",
+            f"median {statistics.median(memory):.0f}, most {max(memory):.0f}",
+        )
 
 
 def main():

@@ -110,6 +110,7 @@ class EmbeddedIndex:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """Tantivy takes one writer at a time. The system frees this lock if its holder dies."""
+        import psutil
         from filelock import FileLock
 
         try:
@@ -120,6 +121,9 @@ class EmbeddedIndex:
             raise FramegrepError(
                 f"cannot write the search index in {self._home}: {error}"
             ) from error
+        finally:
+            # Each writer has new threads, and malloc would keep what every one of them freed.
+            psutil.heap_trim()
 
     def _rebuild(self) -> int:
         folder = self._home / uuid.uuid4().hex[:12]

@@ -138,3 +138,26 @@ def test_a_read_only_store_is_searched_from_the_users_cache(store, monkeypatch, 
     assert Searcher(Store(store.location)).search("touch").total == 1
     assert sorted(Path(store.location).rglob("*")) == before
     assert list((tmp_path / "cache").rglob("meta.json"))
+
+
+FEEDING = """
+import sys, psutil
+from framegrep.search import Searcher
+from pipeline.store import Store
+from tests.search.corpus import apart, put
+
+store = Store(sys.argv[1], create=True)
+index = Searcher(store).index
+for feed in range(6):
+    put(store, f"v{feed}", apart(*(f"{feed}x{n}y {n**3:x} {n**4:o}" for n in range(3000))))
+    index.catch_up()
+    memory = psutil.Process().memory_info()
+    print((memory.rss - memory.shared) / 1e6)
+"""
+
+
+def test_feeding_the_index_again_and_again_keeps_no_memory(tmp_path):
+    command = [sys.executable, "-c", FEEDING, tmp_path / "store"]
+    steady = os.environ | {"MALLOC_ARENA_MAX": "1"}  # which thread gets which arena is chance
+    first, *_, last = map(float, subprocess.check_output(command, env=steady).split())
+    assert last < first + 10  # megabytes; 22 if freed memory is not given back
