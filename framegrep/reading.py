@@ -143,7 +143,7 @@ class TextReader:
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self.settings)
+        return Reader(self.settings, spare_core=self.workers > 1)
 
     def _check_models(self) -> None:
         """No text at all is also what a broken model gives, so try it on a known picture, once."""

@@ -51,9 +51,10 @@ KNOWN_TEXT = "Gate 12 is open"
 class Reader:
     """Holds the models, so that they are loaded once for any number of videos."""
 
-    def __init__(self, settings: ReadSettings) -> None:
+    def __init__(self, settings: ReadSettings, *, spare_core: bool = False) -> None:
+        """With a `spare_core`, a video that is read whole is decoded there."""
         cv2.setNumThreads(1)
-        self._settings, self._meter = settings, Meter()
+        self._settings, self._spare_core, self._meter = settings, spare_core, Meter()
         self._detector, self._recogniser = load_detector(settings), load_recogniser(settings)
 
     @cached_property
@@ -100,11 +101,13 @@ class Reader:
     def _stream(self, source: str, stream: int, span: Span, unread: list[Span]) -> Iterator[Row]:
         effort, region = self._settings.effort, self._settings.region
         overlap = OVERLAP * max(PACES[effort].interval, PACES["normal"].interval)
-        with Decoder(source, stream, span.start, effort, region) as decoder:
+        ahead = self._spare_core and span == ALL_TIME
+        with Decoder(source, stream, span.start, effort, region, ahead=ahead) as decoder:
             for frames in decoder.runs():
                 rows = self._rows(frames, decoder, limit=span.end + overlap)
                 yield from (row for row in rows if _belongs(row, span, overlap))
             unread += decoder.unread
+            self._meter.seconds["decode"] += decoder.seconds_ahead
 
     def _rows(self, frames: Iterable[Frame], decoder: Decoder, limit: float) -> Iterator[Row]:
         """Decode, sample keyframes, detect, track, integrate and recognise, up to `limit`."""

@@ -73,6 +73,8 @@ class Codec:
             if slot:
                 self._damage.fault(slot.time, slot.time + slot.duration)
             return
+        if slot:
+            slot.pixel_aspect = float(self._context.sample_aspect_ratio or 1)
         # With no stamps to tell the order of showing, the order of coming out is all there is.
         held = self._context.reorder_depth
         in_turn = held and not self._timeline.reordered

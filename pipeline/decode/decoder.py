@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from itertools import chain
 from typing import Self
 
+from pipeline.decode.ahead import Ahead
 from pipeline.decode.codec import Codec
 from pipeline.decode.damage import Damage
 from pipeline.decode.frame import Frame, Normaliser
@@ -31,16 +32,21 @@ class Decoder:
         region: Region = WHOLE_FRAME,
         *,
         full_size: bool = False,
+        ahead: bool = False,
     ) -> None:
-        """`full_size` keeps a very large picture as large as it is."""
+        """`full_size` keeps a very large picture as large as it is. `ahead` decodes on a thread
+        of its own, for those who take every frame: `unread` runs ahead too."""
         self.end = start
         """The first instant after the latest picture; once exhausted, after the stream's last."""
         self._start, self._pace = start, PACES[effort]
         self._region, self._full_size = region, full_size
         self._damage = Damage()
+        self._ahead = Ahead() if ahead else None
         with ExitStack() as stack:
             self._timeline, self._slots = stack.enter_context(open_at(source, stream_index, start))
             self._display = geometry(self._timeline.stream)
+            if self._ahead:
+                stack.callback(self._ahead.close)
             self._close = stack.pop_all().close
 
     def __enter__(self) -> Self:
@@ -56,6 +62,11 @@ class Decoder:
         clipped = (Span(round(max(s.start, self._start), 6), round(s.end, 6)) for s in spans)
         return [span for span in clipped if span.start < span.end]
 
+    @property
+    def seconds_ahead(self) -> float:
+        """CPU time that was spent on the other thread."""
+        return self._ahead.seconds if self._ahead else 0.0
+
     def __iter__(self) -> Iterator[Frame]:
         """Frames that are all of one size, even if the stream's own changes."""
         normaliser = Normaliser(self._display, self._display, self._region, self._full_size)
@@ -66,15 +77,15 @@ class Decoder:
 
         Nearly every stream is one run. There is none after a run that is not taken to its end.
         """
-        stream, pictures, shape = self._timeline.stream, self._pictures(), self._display
+        pictures, shape = self._pictures(), self._display
         first = next(pictures, None)
 
         def run(opening: Picture) -> Iterator[Frame]:
             nonlocal first, shape
-            shape = outgrown(shape, opening[1], stream) or shape
+            shape = outgrown(shape, opening[1], opening[0].pixel_aspect) or shape
             normaliser = Normaliser(self._display, shape, self._region, self._full_size)
             for picture in chain([opening], pictures):
-                if outgrown(shape, picture[1], stream):
+                if outgrown(shape, picture[1], picture[0].pixel_aspect):
                     first = picture
                     return
                 yield self._frame(picture, normaliser)
@@ -91,7 +102,8 @@ class Decoder:
     def _pictures(self) -> Iterator[Picture]:
         codec = Codec(self._timeline, self._damage, self._pace.rough)
         steps = plan(self._slots, self._pace, self._start, codec.true_keyframes)
-        yield from thinned(codec.pictures(steps), self._pace, self._start)
+        pictures = thinned(codec.pictures(steps), self._pace, self._start)
+        yield from self._ahead.pictures(pictures) if self._ahead else pictures
 
         if found_none := self.end == self._start:
             self.end = round(self._timeline.end, 6)

@@ -66,11 +66,11 @@ def geometry(stream: av.VideoStream) -> Geometry:
     return Geometry(*upright, mirrored, turns, (stored, height))
 
 
-def outgrown(shape: Geometry, picture: av.VideoFrame, stream: av.VideoStream) -> Geometry | None:
+def outgrown(shape: Geometry, picture: av.VideoFrame, pixel_aspect: float) -> Geometry | None:
     """The picture's own geometry, if bringing it to `shape` would lose detail or distort it."""
     if (picture.width, picture.height) == shape.stored:
         return None
-    width = round(picture.width * float(stream.cctx.sample_aspect_ratio or 1)) or 1
+    width = round(picture.width * pixel_aspect) or 1
     width, height = (picture.height, width) if shape.turns % 2 else (width, picture.height)
     less, more = sorted((width / shape.width, height / shape.height))
     if max(more, more / less) < TOLERATED_STRETCH or width * height > MOST_PIXELS:

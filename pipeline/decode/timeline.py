@@ -29,6 +29,8 @@ class Slot:
     key: bool
     lost_from: float | None = None
     """Set if the packets from that time up to this one are missing from the file."""
+    pixel_aspect: float = 1.0
+    """Known once it is decoded. A broadcast may change it at any keyframe."""
 
 
 class Timeline:

@@ -49,9 +49,9 @@ def number_of(frame):
     return high * BASE + low
 
 
-def decode(path, start=0.0, effort="thorough", stream=0, most=None):
+def decode(path, start=0.0, effort="thorough", stream=0, most=None, ahead=False):
     """The decoder, and the times, durations and numbers of its frames."""
-    with Decoder(str(path), stream, start, effort) as decoder:
+    with Decoder(str(path), stream, start, effort, ahead=ahead) as decoder:
         seen = [(frame.time, frame.duration, number_of(frame)) for frame in islice(decoder, most)]
     return decoder, np.array(seen).reshape(-1, 3).T
 
