@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from math import prod
+from math import log, prod
 from statistics import fmean
 from typing import NamedTuple, Protocol
 
@@ -48,6 +48,11 @@ class Transcript:
             Word(spell(run), min(c.left for c in run), max(c.right for c in run)) for run in runs
         )
 
+    def confidence_in(self, part: Sequence[Character]) -> float:
+        """The chance that some of the characters are right: their share of the line's doubt."""
+        doubt = _doubt(self.characters)
+        return float(self.confidence ** (_doubt(part) / doubt)) if doubt else self.confidence
+
 
 class Recogniser(Protocol):
     def read(self, views: Iterable[Image], *, upright: bool, fused: bool = False) -> Transcript:
@@ -63,6 +68,10 @@ def spell(characters: Iterable[Character]) -> str:
 
 def _is_space(character: Character) -> bool:
     return character.text == " "
+
+
+def _doubt(characters: Sequence[Character]) -> float:
+    return -sum(log(max(c.probability, 1e-6)) for c in characters)
 
 
 def legibility(characters: Sequence[Character]) -> float:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
+from math import prod
 from typing import NamedTuple
 
 import cv2
@@ -95,11 +96,15 @@ class Items:
         if transcript.text is None:
             unread = Token(None, piece.first, piece.last, 0, piece.pixels)
             return [unread] if transcript.is_text else []
-        found = []
+        found, since = [], 0
         for match in _TOKEN.finditer(spell(transcript.characters)):
             characters = transcript.characters[match.start() : match.end()]
             left, right = min(c.left for c in characters), max(c.right for c in characters)
-            found.append((1 - right, 1 - left, match) if mirrored else (left, right, match))
+            left, right = (1 - right, 1 - left) if mirrored else (left, right)
+            # A word answers for the space before it, but not for a mark or the next item.
+            confidence = transcript.confidence_in(transcript.characters[since : match.end()])
+            found.append((left, right, match, confidence))
+            since = match.end() + bool(match["mark"])
         found.sort(key=lambda word: word[0])
         middles = np.array([(one[1] + two[0]) / 2 for one, two in pairwise(found)])
         parts = np.split(piece.pixels, (middles * strip.shape[1]).astype(int), axis=1)
@@ -108,11 +113,11 @@ class Items:
                 match[0],
                 piece.first + left * length,
                 piece.first + right * length,
-                transcript.confidence,
+                confidence,
                 part,
                 is_mark=bool(match["mark"]),
             )
-            for (left, right, match), part in zip(found, parts, strict=True)
+            for (left, right, match, confidence), part in zip(found, parts, strict=True)
         ]
 
     def _row(self, tokens: list[Token]) -> Row:
@@ -133,7 +138,7 @@ class Items:
         return Row(
             text=text,
             raw_text=text,
-            confidence=min(token.confidence for token in tokens),
+            confidence=prod(token.confidence for token in tokens),
             words=tuple(words),
             start=start,
             end=end,

@@ -48,6 +48,18 @@ def test_a_crawl_gives_whole_items_each_time_they_pass(read, video, direction, p
         assert {(row.role, row.kind) for row in rows} == {("ticker", "caption")}
 
 
+@pytest.mark.parametrize("doubtful", [0, 1])
+def test_each_item_of_a_crawl_has_its_own_confidence(read, video, doubtful):
+    texts = ["MARKETS CLOSE HIGHER", "STORM WARNING"]
+    texts[doubtful] += " Il1O0Ol"  # no recogniser can be sure of these
+    text = " +++ ".join(texts)
+    line = Line(text, at=(WIDTH, 231), size=20, outline=0, speed=(-SPEED, 0))
+    seconds = (WIDTH + sprite(text, 20).shape[1]) / SPEED
+    rows = read(draw_video(video, [line], seconds + 0.5, background=banded))
+
+    assert rows[1 - doubtful].confidence > 5 * rows[doubtful].confidence
+
+
 @pytest.mark.parametrize(("effort", "speed"), [("thorough", 100), ("normal", 28)])
 def test_a_crawl_that_moves_little_between_looks_stays_sharp(read, video, effort, speed):
     text = "FULL OFFICE STAFF WILL MEET"
