@@ -56,10 +56,16 @@ def _read_settings(
     ] = "",
     vocabulary: Annotated[
         Path | None,
-        _reading("A word list that settles doubtful readings.", exists=True, dir_okay=False),
+        _reading(
+            "A word list that settles doubtful readings.",
+            metavar="FILE",
+            exists=True,
+            dir_okay=False,
+        ),
     ] = None,
     models: Annotated[
-        Path | None, _reading("A folder of other PP-OCR ONNX models.", exists=True, file_okay=False)
+        Path | None,
+        _reading("Other PP-OCR ONNX models.", metavar="DIR", exists=True, file_okay=False),
     ] = None,
     detector: Annotated[DetectorName, _reading("What finds the lines.")] = "neural",
     enhance: Annotated[Enhancement, _reading("Enhance faint pictures before reading.")] = "none",

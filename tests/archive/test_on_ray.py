@@ -11,6 +11,7 @@ import pytest
 from benchmarks import faults
 from framegrep.archive import Archive
 from tests.drawing import Line, draw_video
+from tests.terminal import as_in_a_terminal
 
 LINES = [
     Line("Channel Nine", at=(20, 10)),
@@ -72,10 +73,6 @@ def test_killing_workers_and_the_driver_changes_no_row(videos, calm, tmp_path):
 
 
 def test_ctrl_c_ends_every_process_and_keeps_the_shards(videos, tmp_path):
-    def as_in_a_terminal():  # a shell's background jobs ignore Ctrl-C, and hand that down
-        os.setsid()
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     driver = faults.start(videos, tmp_path, "--shard-seconds", "1", preexec_fn=as_in_a_terminal)
     faults.wait_for_progress(driver, tmp_path)
     children = driver.children(recursive=True)

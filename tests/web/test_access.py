@@ -6,6 +6,7 @@ import pytest
 
 from framegrep.web import Access
 from pipeline.errors import UsageError
+from tests.terminal import as_in_a_terminal
 from tests.web.stores import serving
 
 TOKEN = "a-long-shared-secret"
@@ -94,9 +95,6 @@ def test_the_cookie_is_not_the_token_and_scripts_cannot_read_it(guarded):
 
 def test_the_command_serves_on_loopback_and_stops_at_ctrl_c(archive, cli):
     command = ["framegrep", "serve", "--port", "0", "--store", archive.location]
-
-    def as_in_a_terminal():  # a shell's background jobs ignore Ctrl-C, and hand that down
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": as_in_a_terminal}
     with subprocess.Popen(command, **options) as server:

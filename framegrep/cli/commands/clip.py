@@ -29,7 +29,7 @@ def command(
     what: Annotated[
         str,
         typer.Argument(
-            metavar="[QUERY|VIDEO]",
+            metavar="QUERY|VIDEO",
             help="A query, whose hit is cut out; or an indexed video's path, name or id.",
             show_default=False,
         ),

@@ -21,6 +21,7 @@ def command(
     models: Annotated[
         Path | None,
         typer.Option(
+            metavar="DIR",
             help="The models that the archive was read with, if not the default ones.",
             exists=True,
             file_okay=False,

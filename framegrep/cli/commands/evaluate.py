@@ -23,7 +23,7 @@ def command(
     videos: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[VIDEO]...",
+            metavar="VIDEO",
             help="Read these now. Without any, the store's rows are scored.",
             show_default=False,
         ),

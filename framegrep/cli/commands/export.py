@@ -19,7 +19,7 @@ def command(
     what: Annotated[
         str,
         typer.Argument(
-            metavar="[VIDEO|QUERY]",
+            metavar="VIDEO|QUERY",
             help="An indexed video's path, name or id, or a query. Neither: the whole store.",
             show_default=False,
         ),

@@ -10,7 +10,7 @@ from pipeline.printable import printable
 
 def command(
     videos: Annotated[
-        list[str], typer.Argument(metavar="VIDEO...", help="Paths, folders or ids of videos.")
+        list[str], typer.Argument(metavar="VIDEO", help="Paths, folders or ids of videos.")
     ],
     store: Store = DEFAULT_STORE,
     undo: Annotated[

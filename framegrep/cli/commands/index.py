@@ -30,7 +30,7 @@ def _option(panel: str, text: str, *names: str, **details: Any) -> Any:
 def command(
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH_OR_URL...", help="Files, folders, globs or s3:// URLs."),
+        typer.Argument(metavar="PATH_OR_URL", help="Files, folders, globs or s3:// URLs."),
     ],
     store: Store = DEFAULT_STORE,
     dry_run: Annotated[

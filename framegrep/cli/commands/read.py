@@ -1,6 +1,5 @@
 """`framegrep read`: print the text of videos and still images."""
 
-import atexit
 import gc
 import os
 import sys
@@ -29,7 +28,7 @@ OUTPUT = "Output"
 def command(
     files: Annotated[
         list[str],
-        typer.Argument(metavar="FILE...", help="Videos or still images: paths or s3:// URLs."),
+        typer.Argument(metavar="FILE", help="Videos or still images: paths or s3:// URLs."),
     ],
     format: Annotated[
         Literal["table", "jsonl", "csv", "srt", "vtt"],
@@ -100,11 +99,10 @@ def command(
 
 @contextmanager
 def _lean_start() -> Iterator[None]:
-    """For the heavy imports. Modules are never garbage, and looking for it in them, then and at
-    exit, would take a fifth of the time of a short clip."""
+    """For the heavy imports. Modules are never garbage, and looking for it in them would take
+    a tenth of the time of a short clip."""
     os.environ.update(ONE_THREAD)
     gc.disable()
     yield
     gc.freeze()
     gc.enable()
-    atexit.register(gc.freeze)

@@ -32,7 +32,9 @@ def command(
         Literal["systemd", "cron"] | None,
         typer.Option("--with", help="By default systemd, if its timers run while you are away."),
     ] = None,
-    name: Annotated[str, typer.Option(help="Tells several schedules apart.")] = "nightly",
+    name: Annotated[
+        str, typer.Option("--name", metavar="NAME", help="Tells several schedules apart.")
+    ] = "nightly",
     print_: Annotated[bool, typer.Option("--print", help="Show it, and install nothing.")] = False,
     list_: Annotated[bool, typer.Option("--list", help="List the installed ones.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Remove the one of this name.")] = False,

@@ -20,7 +20,8 @@ def command(
         int, typer.Option(min=1, metavar="MB", help="The most disk for previews and clips.")
     ] = 1024,
     host: Annotated[
-        str, _sharing("The address to listen on. Any but loopback needs FRAMEGREP_TOKEN set.")
+        str,
+        _sharing("Where to listen. Any but loopback needs FRAMEGREP_TOKEN.", metavar="ADDRESS"),
     ] = "127.0.0.1",
     allowed_host: Annotated[
         list[str] | None, _sharing("A name by which people reach the server.", metavar="NAME")

@@ -31,7 +31,11 @@ def command(
     store: Store = DEFAULT_STORE,
     state: Annotated[
         list[str] | None,
-        typer.Option(help="List all that are done, partial, failed, pending, stale or missing."),
+        typer.Option(
+            "--state",
+            metavar="STATE",
+            help="List all that are done, partial, failed, pending, stale or missing.",
+        ),
     ] = None,
     runs: Annotated[
         bool, typer.Option("--runs", help="Show the last runs' reports in full.")

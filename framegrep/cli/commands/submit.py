@@ -16,7 +16,7 @@ from pipeline.sources import is_url
 
 Paths = Annotated[
     list[str] | None,
-    typer.Argument(metavar="PATH_OR_URL...", help="s3:// URLs, or paths as the nodes see them."),
+    typer.Argument(metavar="PATH_OR_URL", help="s3:// URLs, or paths as the nodes see them."),
 ]
 
 
