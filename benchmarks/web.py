@@ -1,6 +1,6 @@
-"""Measure the web app and exports on a store from search_corpus.py, which this adds to.
+"""Measure the web app on a store from search_corpus.py, which this adds to.
 
-python -m benchmarks.web FOLDER [--only pictures,pages,crowd,export,excerpts]
+python -m benchmarks.web FOLDER [--only pictures,pages,crowd]
 """
 
 import argparse
@@ -20,14 +20,8 @@ from pathlib import Path
 import cv2
 import httpx
 
-from examples.sample import draw_sample
 from framegrep.archive import Archive
-from framegrep.exporting import export
-from framegrep.transcoding import CLIP, PREVIEW, transcode
-from indexer.filters import Filters
-from pipeline.decode import probe
 from pipeline.pictures import line_picture
-from pipeline.rows import Span
 from tests.drawing import Line, clouds, draw_video, paste, sprite
 from tests.web.browser import chromium
 
@@ -101,36 +95,6 @@ def crowd(archive, queries):
         print(f"{spread([ms for _, ms in replies])}; index added {added}, exit {indexing.wait()}")
 
 
-def exports(archive, queries):
-    videos = [video.id for video in archive.store.catalogue if video.has_rows][:100]
-    began = time.process_time()
-    rows = sum(len(archive.store.rows_table(video).to_pylist()) for video in videos)
-    print(f"Parquet to Python objects: {rows / (time.process_time() - began):,.0f} rows a second")
-    for format in ("jsonl", "csv", "srt"):
-        with tempfile.TemporaryDirectory() as folder:
-            began = time.process_time()
-            rows = export(archive, folder, format, filters=Filters(videos=videos))
-            print(f"{format}: {rows / (time.process_time() - began):,.0f} rows a second")
-
-
-def excerpts(archive, queries):
-    """Fifteen seconds of the 720p sample as MPEG-2, beside ffmpeg alone with the same encoder."""
-    with tempfile.TemporaryDirectory() as folder:
-        sample, tape, output = (Path(folder, name) for name in ("a.mp4", "a.ts", "out.mp4"))
-        draw_sample(sample)
-        ffmpeg = ["ffmpeg", "-v", "error", "-y", "-i"]
-        subprocess.run([*ffmpeg, sample, "-c:v", "mpeg2video", "-q:v", "3", tape], check=True)
-        media = probe(str(tape))
-        for name, quality in (("preview", PREVIEW), ("clip", CLIP)):
-            began = time.perf_counter()
-            transcode(str(tape), media, media.streams[0], Span(5, 20), output, quality)
-            between = time.perf_counter()
-            options = f"-ss 5 -t 15 -preset {quality.preset} -crf {quality.crf}".split()
-            subprocess.run([*ffmpeg, tape, *options, output], check=True)
-            alone = time.perf_counter() - between
-            print(f"{name}: {between - began:.2f} s; ffmpeg alone {alone:.2f} s")
-
-
 @contextmanager
 def server(archive, *options):
     archive.search(limit=1)
@@ -148,8 +112,7 @@ def spread(milliseconds):
 
 
 def main():
-    steps = {"pictures": pictures, "pages": pages, "crowd": crowd, "export": exports}
-    steps["excerpts"] = excerpts
+    steps = {"pictures": pictures, "pages": pages, "crowd": crowd}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", default=",".join(steps))
