@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from pipeline.motion import polygon_at
-from pipeline.rows import Row, Waypoint
+from pipeline.motion import motion_of, polygon_at
+from pipeline.rows import Kind, Row, Waypoint
 
 PAUSE = {"caption": 0.7, "scene": 2.0}
 """Seconds that a line may be out of sight and yet be one appearance. People walk past signs."""
@@ -21,6 +21,8 @@ TOGETHER = 0.3
 """Seconds. One place cannot hold two lines for this long, however differently they were read."""
 STAGE = 1.0
 """Seconds. Part of a line, shown for less next to the whole, is a stage of a wipe or of typing."""
+WANDERING = 1.5
+"""Seconds. A caption may fly in for less, and be taken for filmed text meanwhile."""
 SLIPS = 4.0
 """Wrong letters that a caption may have each time its confidence falls by a factor of e."""
 MISREAD = 0.25
@@ -59,6 +61,7 @@ class _Piece:
         self.letters = re.sub(r"[\W_]", "", (row.text or "").casefold())
         self.height = max(1.0, math.dist(row.polygon[0], row.polygon[-1]))
         self.scrolls = row.kind == "caption" and len(row.path) == 2 and self.duration > 0
+        self.stands = motion_of(row, self.height) == "still"
         self.pause = PAUSE["scene" if self.scrolls else row.kind]
         self._box = self.box_at(row.best_time, cached=False)
 
@@ -88,7 +91,7 @@ class _Piece:
             return same_stretch and ticking and of_larger > SAME_PLACE
         together = shared > min(TOGETHER, 0.7 * self.duration, 0.7 * other.duration)
         alike = 0.6 < self.height / other.height < 1 / 0.6
-        within = of_smaller > INSIDE and alike and not (first.path or second.path)
+        within = of_smaller > INSIDE and alike and self.stands and other.stands
         if together and not drift and (within or self._keeps_with(other, meeting)):
             return True
         if self.letters == other.letters:
@@ -146,15 +149,21 @@ def _joined(first: _Piece, second: _Piece) -> Row:
         return len(piece.letters) * (1 + piece.row.confidence / 2) * shown
 
     best, other = (piece.row for piece in sorted((first, second), key=merit, reverse=True))
-    longer = max(first, second, key=lambda piece: piece.duration).row
     return replace(
         best,
         start=min(best.start, other.start),
         end=max(best.end, other.end),
-        kind=longer.kind,
+        kind=_kind(first, second),
         role=role,
         path=_joined_path(best, other),
     )
+
+
+def _kind(*pieces: _Piece) -> Kind:
+    """A car that parks stands as still as a caption, but no caption wanders as it did before."""
+    shorter, longer = sorted(pieces, key=lambda piece: piece.duration)
+    wanders = shorter.row.kind == "scene" and not shorter.stands and shorter.duration > WANDERING
+    return "scene" if wanders and longer.stands else longer.row.kind
 
 
 def _joined_path(best: Row, other: Row) -> tuple[Waypoint, ...]:

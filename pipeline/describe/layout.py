@@ -4,15 +4,10 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, Self
+from typing import Self
 
+from pipeline.motion import Motion, motion_of
 from pipeline.rows import Point, Row
-
-Motion = Literal["still", "crawl", "roll", "drift"]
-
-SLOWEST_MOTION = 0.2  # text heights a second; below it, a path is a tracker's jitter
-SHORTEST_TRAVEL = 1.5  # text heights; less is a wobble
-STRAIGHTNESS = 6  # a crawl or a roll goes this many times further along its axis than across it
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,7 +44,7 @@ class Line:
             height=height,
             length=sum(math.dist(*side) for side in pairwise(upper)),
             angle=math.atan2(upper[-1][1] - upper[0][1], upper[-1][0] - upper[0][0]),
-            motion=_motion(row, height),
+            motion=motion_of(row, height),
             frame_width=frame_width,
             frame_height=frame_height,
         )
@@ -87,21 +82,3 @@ class Line:
             before.dx + share * (after.dx - before.dx),
             before.dy + share * (after.dy - before.dy),
         )
-
-
-def _motion(row: Row, height: float) -> Motion:
-    """What the line does for most of its time, so that one that slides in and rests is still."""
-    moving = sum(
-        after.time - before.time
-        for before, after in pairwise(row.path)
-        if math.dist(before[1:], after[1:]) > SLOWEST_MOTION * height * (after.time - before.time)
-    )
-    if moving <= (row.end - row.start) / 2:
-        return "still"
-    _, dxs, dys = zip(*row.path, strict=True)
-    across, down = max(dxs) - min(dxs), max(dys) - min(dys)
-    if max(across, down) < SHORTEST_TRAVEL * height:
-        return "still"
-    if across > STRAIGHTNESS * down:
-        return "crawl"
-    return "roll" if down > STRAIGHTNESS * across else "drift"

@@ -15,7 +15,7 @@ from pipeline.track.line import Track
 from pipeline.track.patch import strokes
 
 SLOWEST = 0.7
-"""Line heights a second. Slower text stays whole on screen long enough to be an ordinary track."""
+"""Line heights a second. Slower text is an ordinary track, like a drifting watermark."""
 LEAST_STEP = 0.75
 """Line heights. Over a shorter step, a letter passes for its neighbour, and the errors add up."""
 SPEED_CHANGE, STUTTER = 0.25, 3.0

@@ -5,6 +5,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from pipeline.motion import SLOWEST_MOTION
 from pipeline.track.patch import Patch, Pose
 
 MOVED = 0.12
@@ -19,6 +20,8 @@ STRETCH = 0.02
 """Nor does a scroll turn or grow by more than this fraction."""
 LEAP = 0.5
 """Seconds. To look further ahead than this, the speed is taken over as long a time."""
+LONGEST_SLIDE = 3.0
+"""Seconds, in and out together. What travels for longer and then stops is a vehicle or a camera."""
 MOST_FIXES = 512
 """Older fixes are thinned, so that memory does not grow with a line's life."""
 
@@ -58,11 +61,20 @@ class Trajectory:
         earlier = self.fixes[max(0, self._place(time - RESTING) - 1)]
         return time - earlier.time >= RESTING and _same_place(earlier.pose, pose)
 
-    def mostly_rests(self) -> bool:
-        """Whether it stands still for most of its life, as a caption that slides in does."""
-        steps = pairwise(self.fixes)
-        rest = sum(two.time - one.time for one, two in steps if _same_place(one.pose, two.pose))
-        return rest > (self.fixes[-1].time - self.fixes[0].time) / 2
+    def only_slides(self) -> bool:
+        """Whether it moves briefly and otherwise stands still, as a caption that slides in does."""
+        rest = travel = 0.0
+        for one, two in pairwise(self.fixes):
+            seconds, way = two.time - one.time, abs(two.pose.centre - one.pose.centre)
+            rest += seconds * _same_place(one.pose, two.pose)
+            travel += seconds * (way > SLOWEST_MOTION * self.height * seconds)
+        return rest > (self.fixes[-1].time - self.fixes[0].time) / 2 and travel < LONGEST_SLIDE
+
+    def turning_times(self) -> list[float]:
+        """The times of the fixes, less those in the middle of a rest."""
+        fixes = self.fixes
+        resting = [False, *(one.pose == two.pose for one, two in pairwise(fixes)), False]
+        return [f.time for f, both in zip(fixes, pairwise(resting), strict=True) if not all(both)]
 
     def _place(self, time: float) -> int:
         return bisect_left(self.fixes, time, key=lambda fix: fix.time)

@@ -1,6 +1,7 @@
 """The row of a tracked line: its text, times, place, path and kind."""
 
 import cmath
+import math
 
 import cv2
 
@@ -17,6 +18,8 @@ TILT = 0.05
 FLEETING = 0.25
 """Seconds. A line that is gone sooner is kept only if it reads this surely."""
 SURE = 0.9
+STIR = 0.3
+"""Line heights. A caption that never strays further from its rest needs no path."""
 
 
 def row_of(track: Track, transcript: Transcript) -> Row | None:
@@ -24,9 +27,13 @@ def row_of(track: Track, transcript: Transcript) -> Row | None:
     fleeting = track.end - track.start < FLEETING and transcript.confidence < SURE
     if not transcript.is_text or fleeting:
         return None
-    time = track.views.best_time
-    if not (path := _path(track)) and track.trajectory.moves:
+    kind, time = kind_of(track), track.views.best_time
+    slides = kind == "caption" and track.trajectory.moves and track.trajectory.only_slides()
+    if slides:
         time = (track.start + track.end) / 2  # where it came to rest
+    path = _path(track, time)
+    if slides and max(math.hypot(dx, dy) for _, dx, dy in path) < STIR * track.trajectory.height:
+        path = ()
     polygon, portrait = track.to_display(track.polygon(time)), track.views.portrait()
     if transcript.flipped:
         polygon, portrait = turned(polygon), cv2.rotate(portrait, cv2.ROTATE_180)
@@ -40,7 +47,7 @@ def row_of(track: Track, transcript: Transcript) -> Row | None:
         best_time=time,
         polygon=points_of(polygon),
         path=path,
-        kind=kind_of(track),
+        kind=kind,
         role="other" if track.last_tick is None else "clock",
         colour=text_colour(portrait),
         picture=line_picture(portrait),
@@ -57,20 +64,20 @@ def kind_of(track: Track) -> Kind:
     if askew or track.on_moving_ground:
         return "scene"
     if trajectory.moves:
-        return "caption" if trajectory.scrolls() or trajectory.mostly_rests() else "scene"
+        return "caption" if trajectory.scrolls() or trajectory.only_slides() else "scene"
     return (
         "scene" if track.patch.channel == LUMA and track.views.finish.surely_filmed else "caption"
     )
 
 
-def _path(track: Track) -> tuple[Waypoint, ...]:
+def _path(track: Track, best_time: float) -> tuple[Waypoint, ...]:
     trajectory = track.trajectory
-    if not trajectory.moves or (kind_of(track) == "caption" and trajectory.mostly_rests()):
+    if not trajectory.moves:
         return ()
     times = [max(0.0, track.start), track.end]
     if not trajectory.scrolls():
-        times[1:1] = [fix.time for fix in trajectory.fixes if times[0] < fix.time < track.end]
-    centres = [trajectory.expected(time).centre for time in (track.views.best_time, *times)]
+        times[1:1] = [time for time in trajectory.turning_times() if times[0] < time < track.end]
+    centres = [trajectory.expected(time).centre for time in (best_time, *times)]
     points = track.to_display([(centre.real, centre.imag) for centre in centres])
     return tuple(
         Waypoint(time, *shift)

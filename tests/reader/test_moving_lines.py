@@ -117,6 +117,27 @@ def test_a_caption_that_slides_in_and_then_changes(read, video):
     }
 
 
+@pytest.mark.parametrize(
+    ("seconds", "wanted"), [(1, ("caption", "lower_third")), (4, ("scene", "plate"))]
+)
+def test_a_line_that_moves_and_then_rests_keeps_its_way(read, video, seconds, wanted):
+    def place(time):
+        left = max(0, 1 - time / seconds) ** 1.3
+        return int(30 + 130 * left), int(200 - 70 * left)
+
+    class Plate:
+        def paint(self, picture, time):
+            x, y = place(time)
+            picture[y - 4 : y + 40, x - 8 : x + 160] = (240, 200, 30)
+            Line("AB12 CDE", at=(x, y), ink=(0, 0, 0), outline=0).paint(picture, time)
+
+    [row] = read(draw_video(video, [Plate()], 10))
+    assert (row.kind, row.role) == wanted
+    for time in (0.2, 0.6 * seconds):
+        way = polygon_at(row, time)[0] - polygon_at(row, 9)[0]
+        assert way == pytest.approx(np.subtract(place(time), place(9)), abs=6)
+
+
 def test_a_word_that_slides_in_beside_a_caption_starts_no_crawl(read, video):
     caption = Line("FIRMLY WITH THE PEOPLE OF THE NORTH", 0.8, 4, at=(110, 220), size=16, outline=0)
 

@@ -90,3 +90,13 @@ def test_a_name_that_rolls_by_twice_is_two_rows():
 def test_a_rolling_line_that_crosses_a_still_one_does_not_swallow_it():
     pieces = [row("Channel Nine", 0, 8, top=260), rolling("Film editor", 0, 8, 500)]
     assert stitch(pieces) == pieces
+
+
+def test_a_plate_that_comes_to_rest_is_still_filmed():
+    way = Waypoint(0, 0, 90), Waypoint(2, 5, 30), Waypoint(4, 0, 0)
+    driving = replace(row("AB12 CDE", 0, 4), kind="scene", path=way)
+    flying_in = replace(driving, start=3.5, path=(Waypoint(3.5, 0, 90), way[-1]))
+    parked = row("AB12 CDE", 4, 60)
+
+    assert [(r.kind, r.start, r.end) for r in stitch([driving, parked])] == [("scene", 0, 60)]
+    assert [(r.kind, r.start) for r in stitch([flying_in, parked])] == [("caption", 3.5)]
