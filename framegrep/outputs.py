@@ -9,10 +9,11 @@ from pipeline.errors import FramegrepError, UsageError
 from pipeline.printable import printable
 
 
-def check_new(path: Path, *, force: bool = False, sources: Iterable[str] = ()) -> None:
-    """`force` lets a file be replaced, unless it is one of `sources`."""
+def check_new(path: Path, *, force: bool | None = None, sources: Iterable[str] = ()) -> None:
+    """`force` lets a file be replaced, unless it is one of `sources`. None: it is not on offer."""
     if path.exists() and not (force and path.is_file() and not _is_among(path, sources)):
-        raise UsageError(f"{printable(path)} exists already; remove it or choose another name")
+        remedy = "give --force" if force is False else "remove it"
+        raise UsageError(f"{printable(path)} exists already; {remedy} or choose another name")
     if not path.parent.is_dir():
         raise UsageError(f"there is no folder {printable(path.parent)}")
 
@@ -27,7 +28,9 @@ def make_folder(path: Path) -> None:
 
 
 @contextmanager
-def new_file(path: Path, *, force: bool = False, sources: Iterable[str] = ()) -> Iterator[Path]:
+def new_file(
+    path: Path, *, force: bool | None = None, sources: Iterable[str] = ()
+) -> Iterator[Path]:
     """A name to write to, which becomes `path` if the block ends well."""
     check_new(path, force=force, sources=sources)
     draft = path.absolute().with_name(f".{secrets.token_hex(8)}.part")

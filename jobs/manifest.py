@@ -22,6 +22,8 @@ OTHER_NAMES = {
     "date": ("air_date", "broadcast_date", "tx_date", "recording_date", "date_recorded"),
 }
 EXCEL_EPOCH = datetime.date(1899, 12, 30)
+_WINDOWS_ROOT = re.compile(r"^([a-z]:|//[^/]+/[^/]+)/")
+"""A drive or a share, which is mounted here under some other name."""
 
 Fields = dict[str, str]
 
@@ -119,6 +121,7 @@ Parts = tuple[str, ...]
 def _parts(path: str) -> Parts:
     """A path's folders and name, alike for Windows and POSIX, in any case or Unicode form."""
     folded = unicodedata.normalize("NFC", path).casefold().replace("\\", "/")
+    folded = _WINDOWS_ROOT.sub("", folded)
     return tuple(part for part in folded.split("/") if part not in ("", ".", ".."))
 
 

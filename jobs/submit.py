@@ -125,7 +125,7 @@ class Jobs:
             yield
         except AuthenticationError as error:
             raise FramegrepError(
-                f"{self.address} wants the cluster's token; put it in RAY_AUTH_TOKEN "
+                f"Ray at {self.address} needs the cluster's token; put it in RAY_AUTH_TOKEN "
                 "(`ray get-auth-token` on the head node prints it). If the cluster runs with "
                 "RAY_AUTH_MODE=disabled, set that here too"
             ) from error

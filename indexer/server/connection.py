@@ -146,7 +146,8 @@ class _OpenSearch:
             from opensearchpy import OpenSearch
         except ImportError:
             raise ServerError(
-                f"{url} is not Elasticsearch; if it is OpenSearch, pip install opensearch-py"
+                f"{url} is not Elasticsearch; if it is OpenSearch, install framegrep again with "
+                "its extra, as '.[opensearch]'"
             ) from None
         self._client = OpenSearch(url, timeout=TIMEOUT, pool_maxsize=10, **_for(url, options))
 

@@ -119,6 +119,12 @@ def test_entries_that_match_nothing_or_too_much_label_nothing(join):
     ]
 
 
+@pytest.mark.parametrize("root", ["D:\\", "z:/", "\\\\server\\share\\"])
+def test_a_windows_drive_or_share_is_not_part_of_the_match(join, root):
+    joined = join(f"file,title\n{root}Sport\\a.mp4,Final\n", {"/nas/sport/a.mp4": "v"})
+    assert (joined.fields, joined.problems) == ({"v": {"title": "Final"}}, [])
+
+
 def test_copies_of_one_video_are_one_match(join):
     joined = join("asset id,title\nA7,News\n", {"/x/A7.mp4": "v", "/y/A7.mp4": "v"})
     assert joined.fields == {"v": {"asset_id": "A7", "title": "News"}}

@@ -235,7 +235,7 @@ def test_opensearch_without_its_client_says_what_to_install(store, server, name,
     monkeypatch.setitem(sys.modules, "opensearchpy", None)
     with (
         Proxy(server, as_elasticsearch=False) as proxy,
-        pytest.raises(ServerError, match="pip install opensearch-py"),
+        pytest.raises(ServerError, match=r"\[opensearch\]"),
     ):
         Searcher(store, proxy.url, name).reindex()
 

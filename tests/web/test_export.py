@@ -119,3 +119,12 @@ def test_a_tapes_own_drop_frame_timecode_reaches_its_hits(store, tmp_path):
     subprocess.run(["ffmpeg", "-v", "error", "-i", plain, *options, tape], check=True)
     add(store, tape, [row("Slate", 0.067, 0.5)])
     assert Archive(store.location).search("slate")[0].timecode == "10:01:00;02"
+
+
+@pytest.mark.parametrize("name", ["rows.xlsx", "rows.json", "rows.PARQUET"])
+def test_a_suffix_never_promises_another_format(cli, archive, tmp_path, name):
+    command = "export", "-o", tmp_path / name, "--store", archive.location
+    assert "or give --format" in cli(*command, code=2).stderr
+    assert not (tmp_path / name).exists()
+    cli(*command, "--format", "csv")
+    assert "give --force" in cli(*command, "--format", "csv", code=2).stderr

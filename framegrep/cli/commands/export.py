@@ -12,6 +12,8 @@ from framegrep.outputs import make_folder
 from framegrep.wording import counted
 from framegrep.writers import Format
 from indexer.filters import Filters
+from pipeline.errors import UsageError
+from pipeline.printable import printable
 
 
 @filter_options
@@ -53,8 +55,7 @@ def command(
 
     archive = Archive(store, elasticsearch=elasticsearch, index_name=index_name)
     video, query = video_or_query(archive.store, what)
-    by_suffix = {f".{name}": name for name in get_args(Format)}
-    format = format or by_suffix.get(output.suffix.lower() if output else "", "jsonl")
+    format = format or _format_of(output)
     if output and not output.suffix and not output.exists() and format in ("srt", "vtt"):
         make_folder(output)  # no player would take a file without a suffix
     written = export(
@@ -68,7 +69,19 @@ def command(
         force=force,
     )
     if query and not written:
-        print("no hits", file=sys.stderr)
+        print("no hits, and no video has that file name", file=sys.stderr)
         raise typer.Exit(1)
     if output or not written:
         print(f"exported {counted(written, 'line')}", file=sys.stderr)
+
+
+def _format_of(output: Path | None) -> Format:
+    """A file's suffix must not promise another format than it holds."""
+    suffix = output.suffix.lower() if output and not output.is_dir() else ""
+    names: tuple[Format, ...] = get_args(Format)
+    if format := next((name for name in names if suffix in ("", f".{name}")), None):
+        return format
+    listed = ", ".join(f".{name}" for name in names)
+    raise UsageError(
+        f"cannot write {printable(suffix)} files; use one of {listed}, or give --format"
+    )
