@@ -14,9 +14,9 @@ import cv2
 from rapidfuzz import fuzz
 
 from framegrep.archive import Archive
-from framegrep.clipping import clip
 from framegrep.lookup import read_video
-from framegrep.reading import read
+from framegrep.reading.text_reader import read
+from framegrep.video.clipping import clip
 from pipeline.motion import polygon_at
 
 

@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 from PIL import ImageFont
 
-from framegrep.reading import read
+from framegrep.reading.text_reader import read
 from pipeline.recognise.binarise import Inked
 from pipeline.recognise.languages import PACKS
 from pipeline.recognise.tesseract import TesseractRecogniser

@@ -11,7 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.yardstick.score import score
-from framegrep.reading import TextReader
+from framegrep.reading.text_reader import TextReader
 from pipeline.integrate.views import Views
 from pipeline.settings import ReadSettings
 

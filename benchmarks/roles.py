@@ -13,7 +13,7 @@ import shelve
 from contextlib import nullcontext
 from pathlib import Path
 
-from framegrep.reading import TextReader
+from framegrep.reading.text_reader import TextReader
 from pipeline.describe import describe
 
 

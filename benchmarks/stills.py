@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 
 from benchmarks.languages import words
-from framegrep.reading import TextReader
+from framegrep.reading.text_reader import TextReader
 from pipeline.settings import ReadSettings
 
 

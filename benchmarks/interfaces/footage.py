@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 import framegrep
 from benchmarks.interfaces.feature import Feature, options, run
 from framegrep.categories.edges import SAMPLES
-from framegrep.snapshots import snapshots
-from framegrep.transcoding import CLIP, PREVIEW
+from framegrep.video.snapshots import snapshots
+from framegrep.video.transcoding import CLIP, PREVIEW
 from indexer.cache import cache_folder
 from pipeline.threads import allowed_cores
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from framegrep.snapshots import snapshots
+from framegrep.video.snapshots import snapshots
 from pipeline.detect import Image
 from pipeline.errors import UnreadableError
 from pipeline.media import MediaInfo

@@ -14,7 +14,7 @@ from framegrep.categories.classifier import Classifier
 from framegrep.categories.edges import edge_features
 from framegrep.categories.profile import Profile
 from framegrep.lookup import footage
-from framegrep.reading import TextReader
+from framegrep.reading.text_reader import TextReader
 from indexer.cache import cache_folder
 from jobs.planning.discovery import discover
 from pipeline.errors import UnavailableError, UnreadableError, UsageError

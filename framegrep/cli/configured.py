@@ -79,7 +79,7 @@ def configured(name: str) -> Command:
 
 def defaults(file: Path, name: str) -> dict[str, Any]:
     """What a settings file gives to a command, by parameter."""
-    from framegrep.config import Setting, read_config
+    from framegrep.cli.config import Setting, read_config
 
     @functools.cache
     def settings_of(command: str) -> dict[str, Setting]:

@@ -15,7 +15,7 @@ from pipeline.settings import ReadSettings
 from pipeline.timecode import clock
 
 if TYPE_CHECKING:
-    from framegrep.reading import ReadResult
+    from framegrep.reading.text_reader import ReadResult
 
 MOST_RANGES_SHOWN = 10
 

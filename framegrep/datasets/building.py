@@ -15,7 +15,7 @@ from framegrep.datasets import augmenting
 from framegrep.datasets.formats import Writer
 from framegrep.datasets.labels import STRIP_HEIGHT, Label, label_line
 from framegrep.lookup import footage
-from framegrep.snapshots import snapshots
+from framegrep.video.snapshots import snapshots
 from pipeline.detect import Image, rectify, size_of
 from pipeline.errors import FramegrepError, UnavailableError, UnreadableError, UsageError
 from pipeline.recognise import Recogniser, load_recogniser

@@ -51,7 +51,7 @@ def evaluate(
         return _labels_of(source, by_name, file, alone=len(sources) == 1)
 
     if archive is None:
-        from framegrep.reading import TextReader
+        from framegrep.reading.text_reader import TextReader
 
         if not sources:
             raise UsageError("give the videos that were labelled, or an archive that holds them")

@@ -16,7 +16,7 @@ from fastapi.responses import FileResponse
 from starlette.exceptions import HTTPException
 
 from framegrep.archive import Archive
-from framegrep.transcoding import CLIP, PREVIEW
+from framegrep.video.transcoding import CLIP, PREVIEW
 from framegrep.web import api, media, pages
 from framegrep.web.access import Access, Gate
 from framegrep.web.cache import Cache

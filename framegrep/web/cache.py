@@ -8,7 +8,7 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from framegrep.outputs import new_file
-from framegrep.ranges import Reply, answer
+from framegrep.video.ranges import Reply, answer
 
 
 class Cache:

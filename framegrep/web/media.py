@@ -13,11 +13,11 @@ from fastapi import APIRouter, Header, HTTPException, Path, Query, Request, Resp
 from fastapi.responses import StreamingResponse
 
 from framegrep import writers
-from framegrep.clipping import clip_name
 from framegrep.exporting import csv_columns, hit_record, video_records
 from framegrep.lookup import file_name, footage
-from framegrep.ranges import Reply, answer
-from framegrep.transcoding import CLIP, PREVIEW, Quality, transcode
+from framegrep.video.clipping import clip_name
+from framegrep.video.ranges import Reply, answer
+from framegrep.video.transcoding import CLIP, PREVIEW, Quality, transcode
 from framegrep.web.cache import Cache
 from framegrep.web.searches import Search, TheArchive, TheVideo, indexed_video
 from framegrep.writers import Format

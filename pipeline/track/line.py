@@ -64,8 +64,7 @@ class Track:
 
         `roll` is the velocity of the lines that are rolling, or 0.
         """
-        self._roll = roll
-        seen = self._first_sightings(keyframe)
+        seen = self._first_sightings(keyframe, roll)
         held = keyframe.picture.frame.duration > BLINK[Verdict.GONE]
         if seen and not held and all(sighting.verdict is Verdict.GONE for sighting in seen):
             return False
@@ -120,14 +119,14 @@ class Track:
         self.last_tick, self.end, self.ending = self.end, math.inf, Verdict.SAME
         self.follow(keyframe)
 
-    def _first_sightings(self, keyframe: Keyframe) -> list[Sighting]:
+    def _first_sightings(self, keyframe: Keyframe, roll: complex) -> list[Sighting]:
         """A new line may join the roll, or stand still; only failing those is it sought."""
         lookout, pictures = self._lookout, keyframe.neighbours
-        for picture in pictures if self._roll else ():
-            pose = self.trajectory.origin.carried(self._roll, picture.time)
-            if rolling := lookout.sight_rolling(picture, pose, keyframe.picture, self._roll):
+        for picture in pictures if roll else ():
+            pose = self.trajectory.origin.carried(roll, picture.time)
+            if rolling := lookout.sight_rolling(picture, pose, keyframe.picture, roll):
+                self._roll = roll
                 return [rolling]
-        self._roll = 0
         seen = [lookout.sight(picture) for picture in pictures]
         if any(sighting.is_certain for sighting in seen):
             return seen

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-import framegrep.reading
-from framegrep.erase import eraser
+import framegrep
+from framegrep.video.erase import eraser
 from pipeline.rows import Row, Waypoint
 from tests.drawing import Line, clouds, sprite
 
@@ -36,7 +36,7 @@ def test_the_command_erases_one_line_and_lists_it(cli, library, tmp_path):
     output = tmp_path / "clean.mp4"
     done = cli("clip", "film0.mp4", "--erase", "dawn", "-o", output, "--store", library.store)
     assert "We sail at dawn." in done.stderr and "map" not in done.stderr
-    after = framegrep.reading.read(output, effort="thorough")
+    after = framegrep.read(output, effort="thorough")
     assert [row.text for row in after.rows + after.unread_lines] == ["Where is the map?"]
 
 

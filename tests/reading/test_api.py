@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 import framegrep
-from framegrep import cores
+from framegrep.reading import cores
 from pipeline.errors import FramegrepError, UnreadableError, UsageError
 from pipeline.reader import Reader
 from pipeline.rows import Reading

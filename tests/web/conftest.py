@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from framegrep.archive import Archive
-from framegrep.reading import TextReader
+from framegrep.reading.text_reader import TextReader
 from pipeline.store import File, Store, Video
 from tests.drawing import Line, draw_video
 from tests.search.corpus import apart, put

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from framegrep.annotation import annotate
+from framegrep.video.annotation import annotate
 from pipeline.errors import UsageError
 from pipeline.rows import Waypoint
 from tests.drawing import draw_video

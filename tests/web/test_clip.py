@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from framegrep.archive import Archive
-from framegrep.clipping import NoHitsError, clip
-from framegrep.reading import read
+from framegrep.reading.text_reader import read
+from framegrep.video.clipping import NoHitsError, clip
 from pipeline.errors import FramegrepError, UnavailableError, UsageError
 from tests.drawing import encode
 from tests.web.stores import add, frames_of, row

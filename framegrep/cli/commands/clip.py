@@ -55,8 +55,8 @@ def command(
 ) -> None:
     """Cut a hit out of its video as an MP4, or copy a video with some of its text erased."""
     from framegrep.archive import Archive
-    from framegrep.clipping import clip, video_showing
     from framegrep.lookup import video_or_query
+    from framegrep.video.clipping import clip, video_showing
 
     first, last = _time("--start", start), _time("--end", end)
     if every:
@@ -97,7 +97,7 @@ def _hits(
     archive: Archive, query: str, filters: Filters, exact: bool, number: int | None
 ) -> list[Hit]:
     """The hit of that number, or all."""
-    from framegrep.clipping import NoHitsError
+    from framegrep.video.clipping import NoHitsError
 
     limit, offset = (1, number - 1) if number else (0, 0)
     results = archive.search(query, filters=filters, exact=exact, limit=limit, offset=offset)

@@ -19,7 +19,7 @@ from pipeline.settings import ReadSettings
 from pipeline.threads import ONE_THREAD
 
 if TYPE_CHECKING:
-    from framegrep.reading import ReadResult
+    from framegrep.reading.text_reader import ReadResult
 
 OUTPUT = "Output"
 
@@ -55,7 +55,7 @@ def command(
     """Print the text in videos or still images, one row each time a line appears."""
     with _lean_start():
         from framegrep import writers
-        from framegrep.reading import TextReader, check_source
+        from framegrep.reading.text_reader import TextReader, check_source
 
     if len(files) > 1 and (annotate or format in ("srt", "vtt")):
         option = "--annotate" if annotate else f"--format {format}"
@@ -89,7 +89,7 @@ def command(
             )
             writers.write(records, format, sys.stdout)
     if annotate and not report.failures:
-        from framegrep.annotation import annotate as write_annotated
+        from framegrep.video.annotation import annotate as write_annotated
 
         write_annotated(sources[0], annotated, annotate)
     report.close(stats=stats)

@@ -20,8 +20,8 @@ import ffmpeg
 import numpy as np
 from numpy.typing import NDArray
 
-from framegrep.ranges import relay
-from framegrep.snapshots import displayed
+from framegrep.video.ranges import relay
+from framegrep.video.snapshots import displayed
 from pipeline.decode import Decoder, Frame, clock
 from pipeline.decode.container import open_container
 from pipeline.decode.streams import video_stream

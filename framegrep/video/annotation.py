@@ -13,7 +13,7 @@ from av.video.reformatter import Colorspace
 from numpy.typing import NDArray
 
 from framegrep.outputs import new_file
-from framegrep.snapshots import displayed
+from framegrep.video.snapshots import displayed
 from pipeline.decode import Decoder, probe
 from pipeline.errors import UsageError
 from pipeline.media import StreamInfo

@@ -10,7 +10,7 @@ from pathlib import Path
 from framegrep.archive import Archive
 from framegrep.lookup import file_name, footage, read_video
 from framegrep.outputs import new_file
-from framegrep.transcoding import Paint, transcode
+from framegrep.video.transcoding import Paint, transcode
 from indexer.filters import Filters
 from indexer.hits import Hit
 from indexer.searching import NO_FILTERS
@@ -114,7 +114,7 @@ def _unused(path: Path) -> Path:
 def _erasing(
     archive: Archive, video: Video, stream: int, span: Span, hits: Iterable[Hit]
 ) -> tuple[Paint, list[Row]]:
-    from framegrep.erase import eraser
+    from framegrep.video.erase import eraser
 
     found = {line.row for hit in hits for line in hit.lines if line.matched}
     rows = [(n, row) for n, row in enumerate(archive.store.rows(video)) if row.stream == stream]

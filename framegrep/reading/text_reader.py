@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from framegrep.streaming import settle_in_turn
+from framegrep.reading.streaming import settle_in_turn
 from pipeline.decode import probe
 from pipeline.errors import UsageError
 from pipeline.media import MediaInfo
@@ -137,7 +137,7 @@ class TextReader:
     def _readings(self, source: str, media: MediaInfo, spans: list[Span]) -> Iterator[Reading]:
         if (workers := min(self.workers, len(spans))) == 1:
             return (self._reader.read(source, media, span) for span in spans)
-        from framegrep.cores import read_shards
+        from framegrep.reading.cores import read_shards
 
         return read_shards(source, media, spans, self.settings, workers)
 

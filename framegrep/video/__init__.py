@@ -1,0 +1,1 @@
+"""From rows back to pictures: clips, previews, stills, and lines outlined or painted out."""
