@@ -1,5 +1,6 @@
 """Files that the user asks for appear whole or not at all, and replace nothing unasked."""
 
+import os
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,9 +19,20 @@ def check_new(path: Path, *, force: bool | None = None, sources: Iterable[str] =
         raise UsageError(f"there is no folder {printable(path.parent)}")
 
 
+def file_or_folder(typed: str | Path) -> Path:
+    """A final slash, which a Path forgets, asks for a folder."""
+    if os.fspath(typed).endswith(("/", os.sep)):
+        _create(Path(typed))
+    return Path(typed)
+
+
 def make_folder(path: Path) -> None:
     if not path.is_dir() and path.suffix:
         raise UsageError(f"there will be several files, so {printable(path)} must be a folder")
+    _create(path)
+
+
+def _create(path: Path) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:

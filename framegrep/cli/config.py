@@ -110,5 +110,10 @@ def _as_typed(value: Any, setting: Setting, key: str, file: Path) -> Any:
         if "" in words or (len(words) != 1 and not setting.many):
             raise UsageError(f"{file}: {key} must be a path")
         folder = file.absolute().parent
-        words = [word if is_url(word) else str(folder / Path(word).expanduser()) for word in words]
+        words = [word if is_url(word) else _beside(folder, word) for word in words]
     return words if setting.many else ",".join(words)
+
+
+def _beside(folder: Path, path: str) -> str:
+    """A final slash is kept, since it asks for a folder."""
+    return str(folder / Path(path).expanduser()) + ("/" if path.endswith("/") else "")

@@ -17,8 +17,8 @@ from pipeline.textfiles import read_text
 
 SETTINGS = "Settings"
 DEFAULT_FILE = Path("framegrep.toml")
-LOCATIONS = {"store", "paths"}
-"""Settings that name a path though they are typed as text, since they may also be URLs."""
+LOCATIONS = {"store", "paths", "output"}
+"""Settings that name a path though they are parsed as text: for a URL, or for a final slash."""
 
 
 def variables_in(file: Path) -> dict[str, str]:

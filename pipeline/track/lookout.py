@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.detect import Image
 from pipeline.sample.keyframes import Picture
 from pipeline.track.patch import Patch, Pose
-from pipeline.track.template import Likeness, Template, Verdict
+from pipeline.track.template import Likeness, Template, Verdict, correlate
 from pipeline.track.trajectory import Trajectory
 
 UNTOUCHED = 0.2
@@ -108,7 +108,7 @@ class Lookout:
         pixels = patch.cut(picture, pose)
         strokes = patch.strokes(pixels)
         along, against = (
-            _correlation(strokes, patch.strokes(patch.cut(other, pose._replace(centre=centre))))
+            correlate(strokes, patch.strokes(patch.cut(other, pose._replace(centre=centre))))
             for centre in (pose.centre + way, pose.centre - way)
         )
         if along - max(0, against) < CARRIED:
@@ -172,7 +172,3 @@ class Lookout:
         if not trajectory.moves:
             return len(trajectory.fixes) == 1 and trajectory.strays(pose)
         return not trajectory.is_at_rest(pose, time)
-
-
-def _correlation(first: Image, second: Image) -> float:
-    return float(np.vdot(first, second) / (cv2.norm(first) * cv2.norm(second) + 1e-6))

@@ -42,6 +42,11 @@ class Likeness(NamedTuple):
         return self.gain >= PRESENT and self.correlation >= ALIKE
 
 
+def correlate(first: Image, second: Image) -> float:
+    norm = (float(np.vdot(first, first)) * float(np.vdot(second, second))) ** 0.5
+    return float(np.vdot(first, second)) / max(norm, 1e-3)
+
+
 class Template:
     """A line's pixels and strokes, averaged over the pictures that it was seen in."""
 
@@ -64,10 +69,8 @@ class Template:
 
     def resemblance(self, strokes: Image) -> Likeness:
         """A quick comparison of the line as a whole."""
-        shared = float(np.vdot(self.strokes, strokes))
-        norm = (self.energy * float(np.vdot(strokes, strokes))) ** 0.5
         gain = float(np.vdot(self._letters, strokes)) / self._letter_energy
-        return Likeness(gain, shared / max(norm, 1e-3))
+        return Likeness(gain, correlate(self.strokes, strokes))
 
     def judge(self, pixels: Image, strokes: Image, likeness: Likeness) -> Verdict:
         """A comparison character by character."""

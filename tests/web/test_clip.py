@@ -110,6 +110,11 @@ def test_the_command_cuts_the_first_hit(archive, cli, tmp_path):
     cli("clip", "zebra", "--store", archive.location, code=1)
 
 
+def test_a_final_slash_makes_a_folder(archive, cli, tmp_path):
+    cli("clip", "ferry", "-o", f"{tmp_path}/new/", "--store", archive.location)
+    assert [path.suffix for path in (tmp_path / "new").iterdir()] == [".mp4"]
+
+
 def test_one_missing_video_does_not_stop_the_other_clips(archive, cli, tmp_path):
     query = 'ferry OR harbour OR "warning 29"'
     done = cli("clip", query, "--all", "-o", tmp_path / "new", "--store", archive.location, code=3)

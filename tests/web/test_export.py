@@ -128,3 +128,16 @@ def test_a_suffix_never_promises_another_format(cli, archive, tmp_path, name):
     assert not (tmp_path / name).exists()
     cli(*command, "--format", "csv")
     assert "give --force" in cli(*command, "--format", "csv", code=2).stderr
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "vtt"])
+@pytest.mark.parametrize("name", ["new/deeper", "2027.01"])
+def test_a_final_slash_makes_a_folder(cli, archive, tmp_path, name, format):
+    cli("export", "-o", f"{tmp_path / name}/", "--format", format, "--store", archive.location)
+    assert {file.name for file in (tmp_path / name).iterdir()} == {f"a.{format}", f"b.{format}"}
+
+
+def test_a_final_slash_counts_in_the_settings_too(cli, archive, tmp_path):
+    (settings := tmp_path / "framegrep.toml").write_text('[export]\noutput = "rows/"\n')
+    cli("export", "--config", settings, "--store", archive.location)
+    assert {file.name for file in (tmp_path / "rows").iterdir()} == {"a.jsonl", "b.jsonl"}

@@ -9,7 +9,7 @@ import typer
 
 from framegrep.cli.filters import filter_options
 from framegrep.cli.options import DEFAULT_STORE, Elasticsearch, Exact, IndexName, Store
-from framegrep.outputs import make_folder
+from framegrep.outputs import file_or_folder, make_folder
 from indexer.filters import Filters
 from pipeline.errors import FramegrepError, UnreadableError, UsageError
 from pipeline.printable import printable
@@ -35,7 +35,10 @@ def command(
         ),
     ] = "",
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="OUT.mp4|DIR", help="Where to write.")
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="OUT.mp4|DIR", parser=file_or_folder, help="Where to write."
+        ),
     ] = Path(),
     erase: Annotated[
         str | None, typer.Option(metavar="QUERY", help="Paint out the lines that this finds.")

@@ -8,7 +8,7 @@ import typer
 
 from framegrep.cli.filters import filter_options
 from framegrep.cli.options import DEFAULT_STORE, Elasticsearch, Exact, IndexName, Store
-from framegrep.outputs import make_folder
+from framegrep.outputs import file_or_folder, make_folder
 from framegrep.wording import counted
 from framegrep.writers import Format
 from indexer.filters import Filters
@@ -36,6 +36,7 @@ def command(
             "--output",
             "-o",
             metavar="FILE|DIR",
+            parser=file_or_folder,
             help="Write here. A folder gets a file for each video.",
             show_default="standard output",
         ),
