@@ -17,7 +17,7 @@ Session = Any
 """An `onnxruntime.InferenceSession`; that package ships no types."""
 
 MODELS = Path(__file__).parent / "models"
-QUANTISED = {stage: MODELS / f"{stage}.onnx" for stage in ("det", "rec")}
+QUANTISED = {stage: MODELS / f"{stage}.onnx" for stage in ("det", "rec", "tuned")}
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 PROVIDER_OPTIONS = {"cpu": {}, "cuda": {"cudnn_conv_algo_search": "HEURISTIC"}}
 LEAST_SIDE_ON_GPU = 256

@@ -13,7 +13,7 @@ Enhancement = Literal["none", "poisson", "clahe"]
 Region = tuple[float, float, float, float]
 
 WHOLE_FRAME: Region = (0.0, 0.0, 1.0, 1.0)
-READER_VERSION = 2
+READER_VERSION = 3
 """Raised when the same settings would give better rows, so that stored ones show as stale."""
 
 

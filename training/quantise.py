@@ -1,12 +1,17 @@
-"""Make the 8-bit detector and recogniser from rapidocr's: python -m training.quantise"""
+"""Make the 8-bit models: python -m training.quantise TUNED.onnx
+
+They are rapidocr's detector and recogniser, and the tuned recogniser that recogniser.py wrote.
+"""
 
 import random
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 import cv2
 import onnx
 
-from pipeline.runtime import MODELS, as_batch, rapidocr_model
+from pipeline.runtime import QUANTISED, as_batch, rapidocr_model
 from training import lettering
 from training.integer_graph import IntegerGraph
 from training.network import Network
@@ -32,14 +37,15 @@ def pages(rng: random.Random) -> Iterator[Array]:
         yield as_batch(page if index % 3 else cv2.cvtColor(page, cv2.COLOR_BGR2GRAY))
 
 
-def main() -> None:
-    for stage, batches in (("rec", strips), ("det", pages)):
-        network = Network(rapidocr_model(stage))
+def main(tuned: Path) -> None:
+    for stage, path in QUANTISED.items():
+        network = Network(tuned if stage == "tuned" else rapidocr_model(stage))
+        batches = pages if stage == "det" else strips
         last_product = [node for node in network.nodes if node.kind == "MatMul"][-1:]
         network.observe(batches(random.Random(0)), [node.inputs[0] for node in last_product])
         network.equalise()
-        onnx.save(IntegerGraph(network).model(), MODELS / f"{stage}.onnx")
+        onnx.save(IntegerGraph(network).model(), path)
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

@@ -11,6 +11,7 @@ from pipeline.detect import Image, Polygon, rectify
 from pipeline.finish import Finish, finish_of
 from pipeline.sample.keyframes import LUMA, Picture
 from pipeline.track.patch import Patch, Pose, as_polygon
+from pipeline.track.template import correlate
 
 ZOOM = 2
 """Views are twice as fine as the tracked patch, so that sub-pixel shifts add detail."""
@@ -20,6 +21,8 @@ BETTER = 1.1
 """A view displaces another only if it is this much stronger."""
 WEAK = 0.75
 """Of the best view's strength. Weaker ones are blurred, or from a fade."""
+SLIPPED = 0.2
+"""A view whose upright strokes correlate less with the portrait's shows other letters there."""
 STRIP_HEIGHT = 48
 
 
@@ -32,7 +35,7 @@ class Portrait(NamedTuple):
     """The line in colour, at its keyframe."""
 
     time: float
-    strength: float
+    view: View
     pixels: Image
     polygon: Polygon
     """In `pixels`."""
@@ -61,13 +64,13 @@ class Views:
             if strength < BETTER * self._views[-1].strength:
                 return
             self._views.pop()
-        self._views.append(View(strength, self._patch.cut(picture, pose, zoom=ZOOM)))
-        self._views.sort(key=lambda view: -view.strength)
-        if self._portrait is None or strength > BETTER * self._portrait.strength:
+        self._views.append(view := View(strength, self._patch.cut(picture, pose, zoom=ZOOM)))
+        self._views.sort(key=lambda each: -each.strength)
+        if self._portrait is None or strength > BETTER * self._portrait.view.strength:
             polygon = self._patch.polygon(pose)
             low, high = polygon.min(axis=0).clip(0).astype(int), polygon.max(axis=0).astype(int) + 2
             if (pixels := picture.frame.colour(*low, *high)).size:
-                self._portrait = Portrait(picture.time, strength, pixels, polygon - low)
+                self._portrait = Portrait(picture.time, view, pixels, polygon - low)
 
     @cached_property
     def finish(self) -> Finish:
@@ -80,9 +83,10 @@ class Views:
 
     def strips(self) -> Iterator[Image]:
         """Straight strips of the line, likeliest to read well first."""
-        strengths = sorted(view.strength for view in self._views)
+        views = self._in_place()
+        strengths = sorted(view.strength for view in views)
         least = WEAK * strengths[len(strengths) * 3 // 4]
-        stack = np.stack([view.pixels for view in self._views if view.strength >= least])
+        stack = np.stack([view.pixels for view in views if view.strength >= least])
         mean = stack.mean(axis=0, dtype=np.float32)
         yield self._straight(mean)
         yield self.portrait()
@@ -94,6 +98,13 @@ class Views:
             )
             yield self._straight(stack[: len(stack) // 3 + 1].mean(axis=0, dtype=np.float32))
 
+    def _in_place(self) -> list[View]:
+        """A track can slip along a sign, whose long edges match anywhere; upright strokes don't."""
+        assert self._portrait
+        anchor = _uprights(self._portrait.view.pixels)
+        kept = [v for v in self._views if correlate(anchor, _uprights(v.pixels)) > SLIPPED]
+        return kept or [self._portrait.view]
+
     def _straight(self, fused: Image) -> Image:
         low, high = float(fused.min()), float(fused.max())
         gain = min(255 / max(high - low, 1), 4 if self._patch.channel == LUMA else 8)
@@ -102,3 +113,7 @@ class Views:
             return pixels
         corner = complex(self._patch.width, self._patch.height) / 2
         return rectify(pixels, as_polygon((self._patch.outline + corner) * ZOOM), STRIP_HEIGHT)
+
+
+def _uprights(pixels: Image) -> Image:
+    return cv2.Sobel(pixels, cv2.CV_32F, 1, 0)

@@ -8,7 +8,7 @@ from pipeline.recognise.network import Look, Network
 from pipeline.recognise.paddle import PaddleRecogniser
 from pipeline.recognise.transcript import Character, Recogniser, Transcript
 from pipeline.recognise.vocabulary import Vocabulary
-from pipeline.runtime import PictureModel, builtin_model, check_device, own_model
+from pipeline.runtime import QUANTISED, PictureModel, builtin_model, check_device, own_model
 from pipeline.settings import ReadSettings
 
 __all__ = ["Character", "Recogniser", "Transcript", "check_settings", "load_recogniser"]
@@ -45,7 +45,7 @@ def load_recogniser(settings: ReadSettings) -> Recogniser:
     own = own_model(settings, "rec")
     paddle = PaddleRecogniser(
         Network(PictureModel(own or builtin_model("rec", settings.device), settings.device)),
-        triaged=own is None,
+        tuned=None if own else Network(PictureModel(QUANTISED["tuned"], "cpu")),
         enhancement=settings.enhance,
         vocabulary=Vocabulary.load(settings.vocabulary) if settings.vocabulary else None,
     )

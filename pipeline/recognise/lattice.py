@@ -1,5 +1,6 @@
 """What the network makes of a strip: for each step along it, the chance of every character."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ BLANK = 0
 SPACE = -1
 SPACE_ODDS = 7.0
 """The model drops far more spaces than it adds, so the odds of one are raised this much."""
+FEW_CHARACTERS = 4
 FIRST_WIDE_LETTER = "\u2e80"
 """From here on are Chinese and Japanese, whose wide gaps are not spaces."""
 
@@ -62,6 +64,14 @@ class Lattice:
                 chance *= nothing_lost * (1 if space > 0.5 else 1 - space)
             found.append(Character(letters[index], lefts[index], rights[index], chance))
         return tuple(found)
+
+    @property
+    def pitch(self) -> float:
+        """Steps for each character. A double letter needs three, with the blank that parts it."""
+        found = self.characters
+        if len(found) < FEW_CHARACTERS:
+            return math.inf
+        return (found[-1].right - found[0].left) * self.steps / len(found)
 
     def _gap(self, start: int, end: int, odds: float) -> tuple[float, float]:
         """The chance of a space between two letters, and that no letter there went unread."""

@@ -1,16 +1,17 @@
 """Reading a line with PP-OCR: one look when sure; when not, more looks and a vote."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.detect import Image
+from pipeline.recognise.attempts import WIDER, Attempt, attempts, is_squat
 from pipeline.recognise.enhance import enhance
 from pipeline.recognise.lattice import Lattice
-from pipeline.recognise.network import GLANCE, PADDED, Look, Network
+from pipeline.recognise.network import Network
 from pipeline.recognise.transcript import Character, Transcript, certainty, spell
 from pipeline.recognise.triage import Triage, triage
 from pipeline.recognise.vocabulary import Vocabulary
@@ -19,13 +20,13 @@ from pipeline.settings import Enhancement
 
 SURE = 0.85
 """Further looks at a line this certain change almost no readings."""
+CERTAIN, WHOLE = 0.9, 0.7
+"""A look that needs no vote, and the share of the others' length that it must have."""
 LIKELY = 0.9
 """A verdict of the triage that is acted on without a second opinion."""
 MAX_LOOKS = 6
-RETRIES = (PADDED._replace(stretch=1.35), PADDED._replace(stretch=0.8))
-"""For when the views run out: crowded letters read better stretched, and spaced ones squeezed."""
-SQUAT = 3.5
-"""Heights. In video, most shorter strips are eyes, wheels and windows, and get two glances."""
+CROWDED = 1.55
+"""Steps for each letter. A glance with fewer may lose a letter and yet be sure."""
 LEGIBLE = 0.6
 """A reading with less for each character is nearly always wrong, and the line counts as unread."""
 CLEAR_LETTER = 0.9
@@ -52,46 +53,43 @@ class PaddleRecogniser:
         self,
         network: Network,
         *,
-        triaged: bool,
+        tuned: Network | None,
         enhancement: Enhancement,
         vocabulary: Vocabulary | None,
     ) -> None:
-        """Only the built-in model can be `triaged`."""
-        self._network = network
-        self._triaged = triaged
+        """Only the built-in network has a twin `tuned` for video, and only it can be triaged."""
+        self._network, self._tuned = network, tuned
+        self._triaged = tuned is not None
         self._enhancement: Enhancement = enhancement
         self._vocabulary = vocabulary
 
     def read(self, views: Iterable[Image], *, upright: bool, fused: bool = False) -> Transcript:
         seen: list[Sighting] = []
         flipped = False
-        for view, look in islice(self._attempts(views, upright or fused), MAX_LOOKS):
-            sighting = self._sight(view, look, flipped)
-            if not (upright or seen or self._looks_upright(sighting)):
-                turned = self._sight(view, look, flipped=True)
+        strips = (enhance(view, self._enhancement) for view in views if view.size)
+        tuned = self._tuned if fused else None
+        order = attempts(strips, self._network, tuned, clean=upright or fused)
+        for attempt in islice(order, MAX_LOOKS):
+            first = not seen
+            sighting = self._sight(attempt, flipped)
+            if first and not (upright or self._looks_upright(sighting)):
+                turned = self._sight(attempt, flipped=True)
                 if flipped := _is_upside_down(sighting, turned):
                     sighting = turned
-            seen = _worth_keeping([*seen, sighting])
-            if _is_sure(seen) or _is_settled(seen):
+            seen = [sighting] if fused and _prevails(sighting, seen) else [*seen, sighting]
+            seen = _worth_keeping(seen)
+            if first and fused and sighting.lattice.pitch < CROWDED:
+                continue
+            # Two glances at one strip may agree on that strip's faults.
+            if _is_sure(seen) or (attempt.look != WIDER and _is_settled(seen)):
                 break
-            if fused and view.shape[1] < SQUAT * len(view) and _is_hopeless(seen):
+            if fused and is_squat(attempt.strip) and _is_hopeless(seen):
                 return Transcript(is_text=False)
         return self._transcribe(seen, flipped) if seen else Transcript(is_text=False)
 
-    def _attempts(self, views: Iterable[Image], clean: bool) -> Iterator[tuple[Image, Look]]:
-        strips = (enhance(view, self._enhancement) for view in views if view.size)
-        if (best := next(strips, None)) is None:
-            return
-        if clean:  # One photograph of a sign is too often misread at a glance.
-            yield best, GLANCE
-            second = GLANCE if best.shape[1] < SQUAT * len(best) else PADDED
-            yield from ((strip, second) for strip in islice(strips, 1))
-        yield best, PADDED
-        yield from ((strip, PADDED) for strip in strips)
-        yield from ((best, look) for look in RETRIES)
-
-    def _sight(self, view: Image, look: Look, flipped: bool) -> Sighting:
-        lattice = self._network.look(view[::-1, ::-1] if flipped else view, look)
+    def _sight(self, attempt: Attempt, flipped: bool) -> Sighting:
+        network, strip, look = attempt
+        lattice = network.look(strip[::-1, ::-1] if flipped else strip, look)
         return Sighting(lattice, triage(lattice) if self._triaged else READABLE)
 
     def _looks_upright(self, sighting: Sighting) -> bool:
@@ -115,6 +113,13 @@ class PaddleRecogniser:
             flipped=flipped,
             foreign=kind.foreign,
         )
+
+
+def _prevails(sighting: Sighting, seen: list[Sighting]) -> bool:
+    """Strips fused from the same frames share their faults, and must not outvote a clear one."""
+    characters = sighting.lattice.characters
+    whole = all(len(characters) >= WHOLE * len(each.lattice.characters) for each in seen)
+    return whole and certainty(characters) >= CERTAIN and sighting.triage.readable > LIKELY
 
 
 def _worth_keeping(seen: list[Sighting]) -> list[Sighting]:
