@@ -15,7 +15,6 @@ from framegrep.categories.edges import SAMPLES
 from framegrep.video.snapshots import snapshots
 from framegrep.video.transcoding import CLIP, PREVIEW
 from indexer.cache import cache_folder
-from pipeline.threads import allowed_cores
 
 PICTURES = "av, cv2, pyarrow.parquet"
 MODELS = "av, cv2, onnxruntime"
@@ -37,10 +36,10 @@ def features(archive, path, searching, scratch):
     def new(suffix=""):
         return Path(tempfile.mkdtemp(dir=scratch), f"new{suffix}")
 
-    def decode(threads):
+    def decode():
         with av.open(path) as container:
             stream = container.streams.video[0]
-            stream.cctx.thread_count = threads
+            stream.cctx.thread_count = 1
             return sum(1 for _ in container.decode(stream))
 
     def cut(quality, *part):
@@ -73,7 +72,7 @@ def features(archive, path, searching, scratch):
 
     return {
         "read": Feature(
-            lambda: decode(allowed_cores()),
+            decode,
             MODELS,
             lambda: framegrep.read(source),
             lambda: ["read", source],
@@ -87,7 +86,7 @@ def features(archive, path, searching, scratch):
             takes=(),
         ),
         "index": Feature(
-            lambda: decode(allowed_cores()),
+            decode,
             f"{MODELS}, ray, {searching}",
             lambda: elsewhere().index(source),
             lambda: ["index", source, *options(elsewhere())],
