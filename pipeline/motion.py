@@ -25,6 +25,12 @@ def polygon_at(row: Row, time: float) -> NDArray[np.float32]:
     return polygon
 
 
+def velocity_of(row: Row) -> NDArray[np.float64]:
+    """Pixels a second, across and down, over the longest leg of its path."""
+    before, after = max(pairwise(row.path), key=lambda leg: leg[1].time - leg[0].time)
+    return np.asarray(np.subtract(after[1:], before[1:]) / (after.time - before.time))
+
+
 def motion_of(row: Row, height: float) -> Motion:
     """What the line does for most of its time, so that one that slides in and rests is still."""
     moving = sum(

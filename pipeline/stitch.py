@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from pipeline.motion import motion_of, polygon_at
+from pipeline.motion import STRAIGHTNESS, motion_of, polygon_at, velocity_of
 from pipeline.rows import Kind, Row, Waypoint
 
 PAUSE = {"caption": 0.7, "scene": 2.0}
@@ -27,6 +27,8 @@ SLIPS = 4.0
 """Wrong letters that a caption may have each time its confidence falls by a factor of e."""
 MISREAD = 0.25
 """The share of its characters by which a doubtful reading may differ from the same line's."""
+OFF_COURSE = 0.6
+"""Line heights. The next line of a roll is further off."""
 STOPPED = 2.2
 """Seconds. A running clock that shows one time for this long has stopped; that time is a row."""
 CLOCK_ROW = 30.0
@@ -62,7 +64,9 @@ class _Piece:
         self.height = max(1.0, math.dist(row.polygon[0], row.polygon[-1]))
         self.scrolls = row.kind == "caption" and len(row.path) == 2 and self.duration > 0
         self.stands = motion_of(row, self.height) == "still"
-        self.pause = PAUSE["scene" if self.scrolls else row.kind]
+        across, down = (0, 0) if self.stands else abs(velocity_of(row))
+        self.rolls = row.kind == "caption" and down > STRAIGHTNESS * across
+        self.pause = PAUSE["scene" if self.scrolls or self.rolls else row.kind]
         self._box = self.box_at(row.best_time, cached=False)
 
     def box_at(self, time: float, cached: bool = True) -> Box:
@@ -80,6 +84,8 @@ class _Piece:
         shared, time = meeting[1] - meeting[0], sum(meeting) / 2
         if first.stream != second.stream or -shared > max(self.pause, other.pause):
             return False
+        if _share_a_course(self, other):
+            return True
         # A filmed line may have moved by about its own size each second that it was out of sight.
         drift = max(0, -shared) + 0.2 if "scene" in (first.kind, second.kind) else 0
         of_smaller, of_larger = _overlap(self.box_at(time), other.box_at(time), drift)
@@ -105,6 +111,25 @@ class _Piece:
         return all(_overlap(self.box_at(t), other.box_at(t), 0)[1] > SAME_PLACE for t in times)
 
 
+def _share_a_course(*pieces: _Piece) -> bool:
+    """Whether they are one line of a roll, which its ground hid or drew aside for a while.
+
+    Only where each was seen best counts, since a track strays most just before it is lost.
+    """
+    other, roll = sorted(pieces, key=lambda piece: (piece.rolls, piece.duration))
+    if not roll.rolls or not (other.rolls or other.duration < WANDERING):
+        return False
+    way = velocity_of(roll.row) * (other.row.best_time - roll.row.best_time)
+    expected, found = np.add(roll.row.polygon, way), np.array(other.row.polygon)
+    (across, down), (length, _) = abs(expected.mean(0) - found.mean(0)), np.ptp(expected, axis=0)
+    short, long = sorted(pieces, key=lambda piece: len(piece.letters))
+    slips = (
+        Levenshtein.distance(short.letters, long.letters) - len(long.letters) + len(short.letters)
+    )
+    in_place = across < length / 2 and down < OFF_COURSE * roll.height
+    return bool(in_place and short.letters and slips <= MISREAD * len(short.letters))
+
+
 def _overlap(first: Box, second: Box, drift: float) -> tuple[float, float]:
     """What two boxes share, as fractions of the smaller and of the larger."""
     sizes = [(box[2] - box[0], box[3] - box[1]) for box in (first, second)]
@@ -123,9 +148,9 @@ def _is_part(short: _Piece, long: _Piece) -> bool:
     cores = {short.letters} | (
         {short.letters[1:], short.letters[:-1]} if len(short.letters) > 3 else set()
     )
-    return len(short.letters) < len(long.letters) - 1 and any(
-        core in long.letters for core in cores
-    )
+    # Gate 1 may follow Gate 12, but a line that slides may have just one letter out of the frame.
+    lacking = len(long.letters) - len(short.letters)
+    return lacking >= (2 if short.stands else 1) and any(core in long.letters for core in cores)
 
 
 def _is_misreading(first: _Piece, second: _Piece) -> bool:

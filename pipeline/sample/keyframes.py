@@ -67,7 +67,15 @@ class Keyframe:
 
     @property
     def neighbours(self) -> list[Picture]:
-        return [*self.after[:1], *self.before[-1:]]
+        return self.apart(0)
+
+    def apart(self, seconds: float) -> list[Picture]:
+        """The next picture and the last that are so far away, or else as far as any is."""
+        return [
+            next((each for each in side if abs(each.time - self.picture.time) >= seconds), side[-1])
+            for side in (self.after, self.before[::-1])
+            if side
+        ]
 
 
 def keyframes(frames: Iterable[Frame], interval: float) -> Iterator[Keyframe]:

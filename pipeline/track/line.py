@@ -30,6 +30,10 @@ SCROLL_HIDDEN = 0.7
 """Seconds for which its ground may hide such a line."""
 SCROLL_STEP = 0.3
 """Seconds between looks for such a line's start."""
+IN_STEP = 0.25
+"""The share of a roll's speed by which a line that joined it may seem to differ."""
+PARTED = 0.16
+"""Line heights by which a line must roll before it can be told from its ground."""
 OUTGROWN = 1.7
 """A line that has grown or shrunk by this factor is better found afresh."""
 
@@ -59,6 +63,12 @@ class Track:
     def to_display(self, points: ArrayLike) -> Polygon:
         return self._latest.frame.to_display(points)
 
+    def scrolls(self) -> bool:
+        """Whether it moves as an overlay does, or keeps pace with the roll that it joined."""
+        velocity = self.trajectory.velocity
+        keeps_pace = abs(velocity - self._roll) < IN_STEP * abs(self._roll)
+        return keeps_pace or self.trajectory.scrolls()
+
     def begin(self, keyframe: Keyframe, roll: complex) -> bool:
         """Learn how the line moves, and go back to its start. False if it only flickered.
 
@@ -83,7 +93,7 @@ class Track:
         if picture.time <= self._latest.time or self._coasts(keyframe):
             return
         between = [earlier for earlier in keyframe.before if earlier.time > self._latest.time]
-        sighting = self._sight(picture, keyframe.neighbours)
+        sighting = self._sight(picture, self._roll_witnesses(keyframe, self.trajectory.velocity))
         # A rolling line meets new grounds at its keyframes anyway.
         hungry = self.views.hungry and self.last_tick is None and not self.rolls
         if sighting.verdict is Verdict.SAME and hungry:
@@ -122,7 +132,7 @@ class Track:
     def _first_sightings(self, keyframe: Keyframe, roll: complex) -> list[Sighting]:
         """A new line may join the roll, or stand still; only failing those is it sought."""
         lookout, pictures = self._lookout, keyframe.neighbours
-        for picture in pictures if roll else ():
+        for picture in self._roll_witnesses(keyframe, roll):
             pose = self.trajectory.origin.carried(roll, picture.time)
             if rolling := lookout.sight_rolling(picture, pose, keyframe.picture, roll):
                 self._roll = roll
@@ -131,6 +141,9 @@ class Track:
         if any(sighting.is_certain for sighting in seen):
             return seen
         return [lookout.sight(picture, FASTEST) for picture in pictures]
+
+    def _roll_witnesses(self, keyframe: Keyframe, velocity: complex) -> list[Picture]:
+        return keyframe.apart(PARTED * self.trajectory.height / abs(velocity)) if velocity else []
 
     def _sight(self, picture: Picture, others: Sequence[Picture], reach: float = 0) -> Sighting:
         """A line of a roll is there as long as something keeps to its course."""
@@ -153,7 +166,7 @@ class Track:
     def _judge_motion(self, keyframe: Keyframe) -> None:
         trajectory = self.trajectory
         self.on_moving_ground = self.rolls = False
-        if trajectory.scrolls():
+        if self.scrolls():
             self.on_moving_ground = carries_ground(self.patch, trajectory, keyframe)
             upright = abs(trajectory.velocity.imag) > abs(trajectory.velocity.real)
             self.rolls = upright and len(self.patch.outline) == 4 and not self.on_moving_ground
@@ -172,7 +185,7 @@ class Track:
         )
 
     def _rolls_evenly(self) -> bool:
-        return self.rolls and self.trajectory.scrolls()
+        return self.rolls and self.scrolls()
 
     def _swerve(self) -> float:
         """A line that has stirred at all may be about to move."""

@@ -64,7 +64,7 @@ def kind_of(track: Track) -> Kind:
     if askew or track.on_moving_ground:
         return "scene"
     if trajectory.moves:
-        return "caption" if trajectory.scrolls() or trajectory.only_slides() else "scene"
+        return "caption" if track.scrolls() or trajectory.only_slides() else "scene"
     return (
         "scene" if track.patch.channel == LUMA and track.views.finish.surely_filmed else "caption"
     )
@@ -75,7 +75,7 @@ def _path(track: Track, best_time: float) -> tuple[Waypoint, ...]:
     if not trajectory.moves:
         return ()
     times = [max(0.0, track.start), track.end]
-    if not trajectory.scrolls():
+    if not track.scrolls():
         times[1:1] = [time for time in trajectory.turning_times() if times[0] < time < track.end]
     centres = [trajectory.expected(time).centre for time in (best_time, *times)]
     points = track.to_display([(centre.real, centre.imag) for centre in centres])

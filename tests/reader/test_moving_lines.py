@@ -176,16 +176,19 @@ def test_a_sign_under_a_moving_camera(read, video, degrees, shake):
         assert rows[0].kind == "scene"
 
 
-def test_thin_credits_roll_on_over_grounds_that_outweigh_them(read, video):
+@pytest.mark.parametrize(("effort", "speed"), [("normal", 55), ("thorough", 40)])
+def test_thin_credits_roll_on_over_grounds_that_outweigh_them(read, video, effort, speed):
     def ground(time):
         if time < 2.5:
             return clouds(WIDTH, HEIGHT) // 3
-        return cv2.add(clouds(WIDTH, HEIGHT, grain=7, seed=int(time / 2)), (85, 85, 85, 0))
+        return cv2.add(clouds(WIDTH, HEIGHT, grain=5, seed=int(time / 2)), (85, 85, 85, 0))
 
     names = ["Harbour pilot", "Sound recordist", "Film editor", "Focus puller", "Location manager"]
     lines = [
-        Line(name, 0.7 * n, at=(140, HEIGHT), size=22, speed=(0, -55))
+        Line(name, 38.5 / speed * n, at=(140, HEIGHT), size=22, speed=(0, -speed))
         for n, name in enumerate(names)
     ]
-    wanted = [(line.text, line.start, line.start + (HEIGHT + 28) / 55) for line in lines]
-    assert_rows(read(draw_video(video, lines, 8.6, background=ground)), wanted, within=0.4)
+    wanted = [(line.text, line.start, line.start + (HEIGHT + 28) / speed) for line in lines]
+    rows = read(draw_video(video, lines, 475 / speed, background=ground), effort=effort)
+    assert_rows(rows, wanted, within=0.4)
+    assert {row.kind for row in rows} == {"caption"}

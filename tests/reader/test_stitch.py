@@ -82,6 +82,20 @@ def test_a_rolling_line_that_its_ground_hid_is_one_row():
     assert brief(stitch(pieces)) == [("Film editor", 0, 8)]
 
 
+def test_a_rolling_line_that_its_ground_drew_aside_is_one_row():
+    way = Waypoint(0, 0, 0), Waypoint(3, 0, -180), Waypoint(4.5, -40, -185)
+    lost = replace(row("Film editor", 0, 4.5, top=500), path=way)
+    glimpse = row("Film editor", 4.6, 4.8, top=226)
+    found = rolling("Film edit", 5, 8, 203)
+    assert brief(stitch([lost, glimpse, found])) == [("Film editor", 0, 8)]
+
+
+@given(st.integers(31, 200), st.floats(0, 3))
+def test_a_name_that_stands_twice_in_a_roll_is_two_rows(below, later):
+    pieces = [rolling("Himself", 0, 8, 500), rolling("Himself", later, 9, 500 - 60 * later + below)]
+    assert len(stitch(pieces)) == 2
+
+
 def test_a_name_that_rolls_by_twice_is_two_rows():
     pieces = [rolling("Camera", 0, 8, 500), rolling("Camera", 9, 17, 500)]
     assert stitch(pieces) == pieces
@@ -90,6 +104,13 @@ def test_a_name_that_rolls_by_twice_is_two_rows():
 def test_a_rolling_line_that_crosses_a_still_one_does_not_swallow_it():
     pieces = [row("Channel Nine", 0, 8, top=260), rolling("Film editor", 0, 8, 500)]
     assert stitch(pieces) == pieces
+
+
+def test_a_caption_that_slid_in_with_one_letter_out_of_the_frame_is_one_row():
+    part, whole = row("arbour master", 0.6, 1.1), row("Harbour master", 1, 3)
+    sliding = replace(part, path=(Waypoint(0.6, -250, 0), Waypoint(1.1, 0, 0)))
+    assert brief(stitch([sliding, whole])) == [("Harbour master", 0.6, 3)]
+    assert len(stitch([row("Gate 1", 0.6, 1), row("Gate 12", 1, 3)])) == 2
 
 
 def test_a_plate_that_comes_to_rest_is_still_filmed():
