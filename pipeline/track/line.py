@@ -32,6 +32,8 @@ SCROLL_STEP = 0.3
 """Seconds between looks for such a line's start."""
 IN_STEP = 0.25
 """The share of a roll's speed by which a line that joined it may seem to differ."""
+CREEP = 0.25
+"""Seconds. A new line that has barely stirred is looked for this far ahead, to see if it moves."""
 PARTED = 0.16
 """Line heights by which a line must roll before it can be told from its ground."""
 OUTGROWN = 1.7
@@ -138,9 +140,17 @@ class Track:
                 self._roll = roll
                 return [rolling]
         seen = [lookout.sight(picture) for picture in pictures]
+        if any(self._creeps(sighting) for sighting in seen):
+            later = lookout.sight(keyframe.apart(CREEP)[0], SWERVE)
+            if later.is_certain and self.trajectory.strays(later.pose):
+                return [later]
         if any(sighting.is_certain for sighting in seen):
             return seen
         return [lookout.sight(picture, FASTEST) for picture in pictures]
+
+    def _creeps(self, sighting: Sighting) -> bool:
+        pose = sighting.pose
+        return pose != self.trajectory.origin.pose and not self.trajectory.strays(pose)
 
     def _roll_witnesses(self, keyframe: Keyframe, velocity: complex) -> list[Picture]:
         return keyframe.apart(PARTED * self.trajectory.height / abs(velocity)) if velocity else []
