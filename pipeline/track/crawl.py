@@ -41,7 +41,7 @@ def is_crawl(track: Track) -> bool:
         trajectory.origin.pose.step.imag == 0
         and abs(trajectory.velocity.real) > SLOWEST * trajectory.height
         and trajectory.scrolls()
-        and not track.on_moving_ground
+        and not track.course.on_moving_ground
     )
 
 

@@ -8,34 +8,22 @@ from numpy.typing import ArrayLike
 from pipeline.detect import Polygon
 from pipeline.integrate.views import Views
 from pipeline.sample.keyframes import Keyframe, Picture, changeover
-from pipeline.track.ground import carries_ground
+from pipeline.track.course import SWERVE, Course
 from pipeline.track.lookout import Lookout, Sighting
 from pipeline.track.patch import Patch
 from pipeline.track.template import WEAK, Verdict
 from pipeline.track.trajectory import Fix, Trajectory
 
-FASTEST = 25.0
-"""Line heights a second, which bounds the search for a new line's motion."""
-SWERVE = 6.0
-"""Line heights a second by which a moving line may leave its course."""
 BLINK = {Verdict.GONE: 0.3, Verdict.EDITED: 0.1, Verdict.GROWN: 0.1}
 """Seconds that a line may be hidden, or look different, and yet go on."""
 WHOLE = 0.97
 """The share of a line that must be in the frame for a view of it to be kept."""
 NOISY = 0.93
 """A weak line with less correlation gains from every frame."""
-SCROLL_CHECK, SCROLL_FIXES = 1.3, 5
-"""Seconds between looks at a line of a roll, once it has been seen so many times."""
 SCROLL_HIDDEN = 0.7
-"""Seconds for which its ground may hide such a line."""
+"""Seconds for which its ground may hide a line of a roll."""
 SCROLL_STEP = 0.3
 """Seconds between looks for such a line's start."""
-IN_STEP = 0.25
-"""The share of a roll's speed by which a line that joined it may seem to differ."""
-CREEP = 0.25
-"""Seconds. A new line that has barely stirred is looked for this far ahead, to see if it moves."""
-PARTED = 0.16
-"""Line heights by which a line must roll before it can be told from its ground."""
 OUTGROWN = 1.7
 """A line that has grown or shrunk by this factor is better found afresh."""
 
@@ -52,11 +40,9 @@ class Track:
         """What ended it."""
         self.last_tick: float | None = None
         """Set once it is known to be a running clock, whose edits do not end it."""
-        self.on_moving_ground = self.rolls = False
-        self._roll = 0j
-        """The velocity of the roll that it joined, which is better known than its own."""
         self._latest = picture
         self._lookout = Lookout(self.patch, self.trajectory, picture)
+        self.course = Course(self.patch, self.trajectory, self._lookout)
         self.views.add(picture, pose, self._lookout.template.energy**0.5, noisy=False)
 
     def polygon(self, time: float) -> Polygon:
@@ -65,18 +51,12 @@ class Track:
     def to_display(self, points: ArrayLike) -> Polygon:
         return self._latest.frame.to_display(points)
 
-    def scrolls(self) -> bool:
-        """Whether it moves as an overlay does, or keeps pace with the roll that it joined."""
-        velocity = self.trajectory.velocity
-        keeps_pace = abs(velocity - self._roll) < IN_STEP * abs(self._roll)
-        return keeps_pace or self.trajectory.scrolls()
-
     def begin(self, keyframe: Keyframe, roll: complex) -> bool:
         """Learn how the line moves, and go back to its start. False if it only flickered.
 
         `roll` is the velocity of the lines that are rolling, or 0.
         """
-        seen = self._first_sightings(keyframe, roll)
+        seen = self.course.first_sightings(keyframe, roll)
         held = keyframe.picture.frame.duration > BLINK[Verdict.GONE]
         if seen and not held and all(sighting.verdict is Verdict.GONE for sighting in seen):
             return False
@@ -84,29 +64,29 @@ class Track:
             self._take(max(same, key=lambda sighting: sighting.likeness.correlation))
         elif seen and not held and self._is_cut_by_the_frame(keyframe.picture):
             return False  # it is on its way in or out
-        self._judge_motion(keyframe)
+        self.course.judge(keyframe)
         self.start = self.since = self._go_back(keyframe)
-        self._judge_motion(keyframe)
+        self.course.judge(keyframe)
         return True
 
     def follow(self, keyframe: Keyframe) -> None:
         """Go on to a keyframe, or find where the line ended before it."""
         picture = keyframe.picture
-        if picture.time <= self._latest.time or self._coasts(keyframe):
+        if picture.time <= self._latest.time or self.course.coasts(keyframe, self._latest.time):
             return
         between = [earlier for earlier in keyframe.before if earlier.time > self._latest.time]
-        sighting = self._sight(picture, self._roll_witnesses(keyframe, self.trajectory.velocity))
+        sighting = self.course.sight_in(keyframe)
         # A rolling line meets new grounds at its keyframes anyway.
-        hungry = self.views.hungry and self.last_tick is None and not self.rolls
+        hungry = self.views.hungry and self.last_tick is None and not self.course.rolls
         if sighting.verdict is Verdict.SAME and hungry:
             for earlier in between:
                 self._accept(self._lookout.glimpse(earlier))
         moved_before = self.trajectory.moves
         if self._accept(sighting):
             if not moved_before:
-                self._judge_motion(keyframe)
+                self.course.judge(keyframe)
         else:
-            rolled_out = sighting.left_the_frame and self._rolls_evenly()
+            rolled_out = sighting.left_the_frame and self.course.rolls_evenly()
             pictures = [picture] if rolled_out else [*between, picture, *keyframe.after]
             self._go_on(pictures, until=picture.time)
         growth = abs(self.trajectory.fixes[-1].pose.step / self.trajectory.origin.pose.step)
@@ -131,92 +111,24 @@ class Track:
         self.last_tick, self.end, self.ending = self.end, math.inf, Verdict.SAME
         self.follow(keyframe)
 
-    def _first_sightings(self, keyframe: Keyframe, roll: complex) -> list[Sighting]:
-        """A new line may join the roll, or stand still; only failing those is it sought."""
-        lookout, pictures = self._lookout, keyframe.neighbours
-        for picture in self._roll_witnesses(keyframe, roll):
-            pose = self.trajectory.origin.carried(roll, picture.time)
-            if rolling := lookout.sight_rolling(picture, pose, keyframe.picture, roll):
-                self._roll = roll
-                return [rolling]
-        seen = [lookout.sight(picture) for picture in pictures]
-        if any(self._creeps(sighting) for sighting in seen):
-            later = lookout.sight(keyframe.apart(CREEP)[0], SWERVE)
-            if later.is_certain and self.trajectory.strays(later.pose):
-                return [later]
-        if any(sighting.is_certain for sighting in seen):
-            return seen
-        return [lookout.sight(picture, FASTEST) for picture in pictures]
-
-    def _creeps(self, sighting: Sighting) -> bool:
-        pose = sighting.pose
-        return pose != self.trajectory.origin.pose and not self.trajectory.strays(pose)
-
-    def _roll_witnesses(self, keyframe: Keyframe, velocity: complex) -> list[Picture]:
-        return keyframe.apart(PARTED * self.trajectory.height / abs(velocity)) if velocity else []
-
-    def _sight(self, picture: Picture, others: Sequence[Picture], reach: float = 0) -> Sighting:
-        """A line of a roll is there as long as something keeps to its course."""
-        lookout, trajectory = self._lookout, self.trajectory
-        if not self._rolls_evenly():
-            return lookout.sight(picture, reach)
-        young = trajectory.fixes[-1].time - trajectory.fixes[0].time < SCROLL_CHECK
-        velocity = self._roll if young and self._roll else trajectory.velocity
-        pose = trajectory.around(picture.time)[0].carried(velocity, picture.time)
-        sighting = lookout.sight_at(picture, pose)
-        if sighting.is_certain or sighting.left_the_frame:
-            return sighting
-        if sighting.verdict is Verdict.SAME:
-            pose = sighting.pose
-        for other in others:
-            if rolling := lookout.sight_rolling(picture, pose, other, velocity):
-                return rolling
-        return sighting
-
-    def _judge_motion(self, keyframe: Keyframe) -> None:
-        trajectory = self.trajectory
-        self.on_moving_ground = self.rolls = False
-        if self.scrolls():
-            self.on_moving_ground = carries_ground(self.patch, trajectory, keyframe)
-            upright = abs(trajectory.velocity.imag) > abs(trajectory.velocity.real)
-            self.rolls = upright and len(self.patch.outline) == 4 and not self.on_moving_ground
-
     def _is_cut_by_the_frame(self, picture: Picture) -> bool:
         return self.patch.inside(picture, self.trajectory.origin.pose) is not None
-
-    def _coasts(self, keyframe: Keyframe) -> bool:
-        time, trajectory = keyframe.picture.time, self.trajectory
-        return (
-            time < self._latest.time + SCROLL_CHECK
-            and len(trajectory.fixes) >= SCROLL_FIXES
-            and bool(keyframe.after)
-            and self._rolls_evenly()
-            and self.patch.inside(keyframe.picture, trajectory.expected(time + 0.5)) is None
-        )
-
-    def _rolls_evenly(self) -> bool:
-        return self.rolls and self.scrolls()
-
-    def _swerve(self) -> float:
-        """A line that has stirred at all may be about to move."""
-        trajectory = self.trajectory
-        return SWERVE * (trajectory.moves or trajectory.fixes[-1].pose != trajectory.origin.pose)
 
     def _go_back(self, keyframe: Keyframe) -> float:
         """When the line came into view, or the earliest time that is still held."""
         later, miss = keyframe.picture, None
         for picture in reversed(keyframe.before):
             near = later.time - picture.time < SCROLL_STEP and picture is not keyframe.before[0]
-            if near and len(self.trajectory.fixes) > 2 and self._rolls_evenly():
+            if near and len(self.trajectory.fixes) > 2 and self.course.rolls_evenly():
                 continue
-            sighting = self._sight(picture, [later], self._swerve())
+            sighting = self.course.sight(picture, [later], self.course.swerve())
             if sighting.left_the_frame:
                 return self.trajectory.time_outside(self.trajectory.fixes[0], picture.size, -1)
             if self._accept(sighting):
                 later, miss = picture, None
                 continue
             miss = miss or picture
-            if not self._roll or later.time - picture.time > SCROLL_HIDDEN:
+            if not self.course.joined or later.time - picture.time > SCROLL_HIDDEN:
                 break
         return changeover(miss, later) if miss else later.time
 
@@ -229,7 +141,7 @@ class Track:
                 miss.left_the_frame or picture.time - miss.picture.time > BLINK[miss.verdict]
             ):
                 break
-            sighting = self._sight(picture, others, 0 if miss else self._swerve())
+            sighting = self.course.sight(picture, others, 0 if miss else self.course.swerve())
             miss = None if self._accept(sighting) else miss or sighting
             if not miss and picture.time >= until:
                 return

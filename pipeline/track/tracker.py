@@ -49,7 +49,9 @@ class Tracker:
         """Where there is text that needs no detecting."""
         shown = [(line, polygon) for line, polygon in self._places if line.end > self._time]
         rolling = [
-            (line, polygon) for line, polygon in shown if isinstance(line, Track) and line.rolls
+            (line, polygon)
+            for line, polygon in shown
+            if isinstance(line, Track) and line.course.rolls
         ]
         return [polygon for _, polygon in shown] + [self._way_in(*each) for each in rolling[-3:]]
 
@@ -125,7 +127,7 @@ class Tracker:
 
     def _roll(self) -> complex:
         """The velocity of the lines that are rolling, or 0."""
-        rolling = [line for line in self._tracks if line.rolls and line.end > self._time]
+        rolling = [line for line in self._tracks if line.course.rolls and line.end > self._time]
         return 1j * median(line.trajectory.velocity.imag for line in rolling) if rolling else 0
 
     def _is_piece(self, meeting: Meeting[Track | Crawl]) -> bool:

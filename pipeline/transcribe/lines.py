@@ -61,10 +61,10 @@ def points_of(polygon: Polygon) -> tuple[tuple[float, float], ...]:
 def kind_of(track: Track) -> Kind:
     trajectory = track.trajectory
     askew = len(track.patch.outline) > 4 or abs(cmath.phase(trajectory.origin.pose.step)) > TILT
-    if askew or track.on_moving_ground:
+    if askew or track.course.on_moving_ground:
         return "scene"
     if trajectory.moves:
-        return "caption" if track.scrolls() or trajectory.only_slides() else "scene"
+        return "caption" if track.course.scrolls() or trajectory.only_slides() else "scene"
     return (
         "scene" if track.patch.channel == LUMA and track.views.finish.surely_filmed else "caption"
     )
@@ -75,7 +75,7 @@ def _path(track: Track, best_time: float) -> tuple[Waypoint, ...]:
     if not trajectory.moves:
         return ()
     times = [max(0.0, track.start), track.end]
-    if not track.scrolls():
+    if not track.course.scrolls():
         times[1:1] = [time for time in trajectory.turning_times() if times[0] < time < track.end]
     centres = [trajectory.expected(time).centre for time in (best_time, *times)]
     points = track.to_display([(centre.real, centre.imag) for centre in centres])
