@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pipeline.sample.keyframes import Keyframe, Picture
 from pipeline.track.ground import carries_ground
 from pipeline.track.lookout import Lookout, Sighting
-from pipeline.track.patch import Patch
+from pipeline.track.patch import Patch, Pose
 from pipeline.track.template import Verdict
 from pipeline.track.trajectory import Trajectory
 
@@ -71,7 +71,7 @@ class Course:
                 self.joined = roll
                 return [rolling]
         seen = [lookout.sight(picture) for picture in pictures]
-        if any(s.pose != trajectory.origin.pose and not trajectory.strays(s.pose) for s in seen):
+        if any(self._creeps(sighting.pose) for sighting in seen):
             later = lookout.sight(keyframe.apart(CREEP)[0], SWERVE)
             if later.is_certain and trajectory.strays(later.pose):
                 return [later]
@@ -99,6 +99,11 @@ class Course:
             if rolling := lookout.sight_rolling(picture, pose, other, velocity):
                 return rolling
         return sighting
+
+    def _creeps(self, pose: Pose) -> bool:
+        """Whether it has stirred up or down, as the first line of a slow roll does."""
+        way = pose.centre - self._trajectory.origin.pose.centre
+        return abs(way.imag) > abs(way.real) and not self._trajectory.strays(pose)
 
     def _witnesses(self, keyframe: Keyframe, velocity: complex) -> list[Picture]:
         return keyframe.apart(PARTED * self._trajectory.height / abs(velocity)) if velocity else []
